@@ -10,7 +10,8 @@ from random import Random
 
 from kempe.formats.tac import syntax
 from kempe.formats.tac.interpreter import StepLimitError
-from kempe.formats.tac.syntax import UNMARKED, Block, Jump, Marks, Phi, Routine, Statement
+from kempe.formats.tac.routine import Block, Routine
+from kempe.formats.tac.syntax import UNMARKED, Jump, Marks, Phi, Statement
 from tests.support import physical
 from tests.support.bodies import HELPER, Body, Values
 from tests.support.cases import Case

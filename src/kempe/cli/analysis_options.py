@@ -9,7 +9,7 @@ from kempe.cli.progress import Progress
 from kempe.cli.tac_options import add_live_out, add_promote, chosen_target, read_any
 from kempe.coloring.graph import Graph
 from kempe.formats.files import display_name, read_text
-from kempe.formats.tac.syntax import EXIT
+from kempe.formats.tac.routine import EXIT
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 

@@ -7,6 +7,7 @@ from kempe.cli import options, tac_options
 from kempe.formats.files import display_name, read_text
 from kempe.formats.tac import syntax
 from kempe.formats.tac.interpreter import Event, Interpreter
+from kempe.formats.tac.names import quoted
 from kempe.formats.tac.parser import MAX_FILE_SIZE
 from kempe.formats.tac.program import entry_point, load_program
 from kempe.formats.tac.storage import Poison
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _shown(event: Event) -> str:
     listed = ", ".join(map(str, event.numbers))
     if event.kind == syntax.OPAQUE:
-        return f"op {syntax.quoted(event.name)}({listed})\n"
+        return f"op {quoted(event.name)}({listed})\n"
     return f"{listed}\n" if listed and event.kind in (syntax.PRINT, syntax.RETURN) else ""
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kempe.formats.llvm_ir.instruction import IrInstruction
-from kempe.formats.tac.syntax import EXIT
+from kempe.formats.tac.routine import EXIT
 from kempe.model import assignment as flat
 from kempe.model.allocation import Allocation
 from kempe.model.code import COPY, PARAMETERS, Code

@@ -1,6 +1,8 @@
 """Three-address text.
 
-text --parser--> Routine --reader--> Function --writer--> text, allocated or not
-                    |
-               interpreter
+text --parser--> Routine --lowering--> Function --writer--> text, allocated or not
+                  |   |
+        interpreter   checking
+
+`reader` runs the first two steps, and `dump` makes a Routine of a function that had no text.
 """

@@ -3,7 +3,10 @@
 import operator
 from collections.abc import Callable
 
-from kempe.formats.tac.syntax import wrap
+
+def wrap(number: int) -> int:
+    """The signed 64-bit integer with the same low bits."""
+    return (number + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
 def quotient(left: int, right: int) -> int:
@@ -29,6 +32,8 @@ _MEANINGS: dict[str, Callable[[int, int], int]] = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+OPERATORS = frozenset(_MEANINGS)
+DIVISIONS = ("/", "%")
 
 
 def evaluate(sign: str, left: int, right: int) -> int:

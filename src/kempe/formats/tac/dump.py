@@ -6,7 +6,10 @@ Values, blocks and operands keep their order, so an allocator sees the same prob
 import re
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.syntax import Block, Jump, Marks, Phi, Routine, Statement, Term, unused_name
+from kempe.formats.tac.arithmetic import wrap
+from kempe.formats.tac.names import is_identifier, unused_name
+from kempe.formats.tac.routine import Block, Routine
+from kempe.formats.tac.syntax import Jump, Marks, Phi, Statement, Term
 from kempe.model import code as flags
 from kempe.model.code import UNKNOWN, Code, physical
 from kempe.model.machine import NONE
@@ -164,7 +167,7 @@ def _identifiers(keys: list[object], prefix: str) -> list[str]:
     names = []
     for key in keys:
         stem = re.sub(r"[^\w.]+", "_", _text(key), flags=re.ASCII).strip("_")
-        names.append(unused_name(stem if syntax.is_identifier(stem) else prefix + stem, taken))
+        names.append(unused_name(stem if is_identifier(stem) else prefix + stem, taken))
     return names
 
 
@@ -173,7 +176,7 @@ def _integers(constants: dict[int, object]) -> dict[int, int]:
     found = {
         value: payload
         for value, payload in constants.items()
-        if type(payload) is int and payload == syntax.wrap(payload)
+        if type(payload) is int and payload == wrap(payload)
     }
     taken = set(found.values())
     spare = (number for number in range(2 * len(constants)) if number not in taken)

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.arithmetic import evaluate
+from kempe.formats.tac.arithmetic import DIVISIONS, evaluate, wrap
+from kempe.formats.tac.routine import Block, Routine
 from kempe.formats.tac.storage import (
     CLOBBERED,
     UNWRITTEN,
@@ -20,7 +21,7 @@ from kempe.formats.tac.storage import (
     mixed,
     number_of,
 )
-from kempe.formats.tac.syntax import Block, Routine, Statement, wrap
+from kempe.formats.tac.syntax import Statement
 from kempe.model.errors import InputError
 from kempe.model.target import Target
 
@@ -185,7 +186,7 @@ class Interpreter:
         return []
 
     def _binary(self, statement: Statement, sign: str, left: int, right: int) -> int:
-        if sign in ("/", "%") and self._decided(statement, right) == 0:
+        if sign in DIVISIONS and self._decided(statement, right) == 0:
             raise InputError(f"`{statement}` divides by zero", self._file, statement.line)
         number = evaluate(sign, left, right)
         return Poison(number) if type(left) is Poison or type(right) is Poison else number

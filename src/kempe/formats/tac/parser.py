@@ -7,9 +7,12 @@ from sys import intern
 
 from kempe.formats.files import check_line_count, check_line_length, plain_newlines
 from kempe.formats.tac import syntax
+from kempe.formats.tac.arithmetic import OPERATORS
+from kempe.formats.tac.names import is_name, unused_name
+from kempe.formats.tac.routine import Block, Routine
 from kempe.formats.tac.statements import read_header, read_statement, starts_with_keyword
-from kempe.formats.tac.syntax import Block, Jump, Phi, Routine, Statement, unused_name
-from kempe.formats.tac.tokens import END, Tokens, is_name, plain_signs
+from kempe.formats.tac.syntax import Jump, Phi, Statement
+from kempe.formats.tac.tokens import END, Tokens, plain_signs
 from kempe.model.errors import InputError
 
 MAX_FILE_SIZE = 1 << 28
@@ -111,7 +114,7 @@ class _Parser:
         self._require_end()
 
     def _require_end(self) -> None:
-        if self._tokens.peek() in syntax.OPERATORS:
+        if self._tokens.peek() in OPERATORS:
             raise self._tokens.error("too many operators: compute this in a statement of its own")
         if not self._tokens.at_end():
             raise self._tokens.unexpected("the end of the statement")

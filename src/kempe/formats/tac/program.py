@@ -2,7 +2,7 @@
 
 from kempe.formats.tac.parser import BARE_NAME, parse_routines
 from kempe.formats.tac.reader import function_of, refuse_shared_parameters
-from kempe.formats.tac.syntax import Routine
+from kempe.formats.tac.routine import Routine
 from kempe.model.collector import paused_collector
 from kempe.model.target import Target
 

@@ -1,8 +1,10 @@
 """Reads one statement. No word is reserved: `print = 1` writes a value named print."""
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.syntax import OPERATORS, UNMARKED, Phi, Statement, Term
-from kempe.formats.tac.tokens import STATEMENT_ENDS, Tokens, is_name
+from kempe.formats.tac.arithmetic import OPERATORS
+from kempe.formats.tac.names import is_name
+from kempe.formats.tac.syntax import UNMARKED, Phi, Statement, Term
+from kempe.formats.tac.tokens import STATEMENT_ENDS, Tokens
 
 _PHI = ("phi", "\N{GREEK SMALL LETTER PHI}", "\N{GREEK PHI SYMBOL}")
 _AFTER_A_RESULT = frozenset(("=", ":=", "<", ",", "[", ":", "{"))

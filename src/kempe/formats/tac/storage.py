@@ -12,7 +12,9 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from kempe.formats.tac.syntax import Marks, Routine, is_identifier
+from kempe.formats.tac.names import is_identifier
+from kempe.formats.tac.routine import Routine
+from kempe.formats.tac.syntax import Marks
 from kempe.model.errors import InputError
 from kempe.model.target import Target
 

@@ -1,12 +1,13 @@
-"""Three-address text as objects. `str` of each gives its one clean spelling.
+"""The statements of three-address text as objects. `str` of each gives its one clean spelling.
 
 A *name* is a value (`x`), a physical register (`$r0`) or a stack slot (`@0`). A *term* is a name
 or an integer.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Final, NamedTuple
+
+from kempe.formats.tac.names import quoted
 
 Term = str | int
 
@@ -28,43 +29,9 @@ NEXT: Final = "next"  # no instruction: it gives a block one edge or, as `stop`,
 PARAMETERS: Final = "parameters"  # the header; its results are the parameters
 LIVE_OUT: Final = "live out"  # reads what is live after a fragment
 
-OPERATORS: Final = frozenset(
-    ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=")
-)
 STATEMENT_FLAGS: Final = ("cheap", "keep", "terminator", "one_memory", "needs_frame")
 FUNCTION_FLAGS: Final = ("returns_twice", "shrink_wraps")
 OPERAND_FLAGS: Final = ("out", "inout", "early", "memory", "register", "undefined")
-
-_IDENTIFIER = re.compile(r"(?!\d)[\w.]+")
-
-
-def is_identifier(text: str) -> bool:
-    return _IDENTIFIER.fullmatch(text) is not None
-
-
-def quoted(word: str) -> str:
-    """The spelling of a register, class, part or operation, which may be any string."""
-    if is_identifier(word):
-        return word
-    import json
-
-    return json.dumps(word)
-
-
-def wrap(number: int) -> int:
-    """The signed 64-bit integer with the same low bits."""
-    return (number + (1 << 63)) % (1 << 64) - (1 << 63)
-
-
-def unused_name(stem: str, taken: set[str]) -> str:
-    """Takes and returns `stem` or, if that is taken, a name that starts with it."""
-    name = stem
-    number = len(taken)
-    while name in taken:
-        name = f"{stem}.{number}"
-        number += 1
-    taken.add(name)
-    return name
 
 
 class Marks(NamedTuple):
@@ -182,9 +149,16 @@ class Statement:
         return numbers
 
     def expression(self) -> object:
+        """None where the result depends on more than values: on memory, a callee or a register."""
+        if self.kind not in (CONSTANT, NEGATE, BINARY):
+            return None
+        if any(marks.part is not None or "undefined" in marks.flags for marks in self.marks):
+            return None
+        if any(isinstance(term, str) and term[0] == "$" for term in self.inputs):
+            return None
         from kempe.formats.tac.expressions import expression_of
 
-        return expression_of(self)
+        return expression_of("-" if self.kind == NEGATE else self.operator, self.inputs)
 
     def with_terms(self, terms: Iterable[Term], marks: Iterable[Marks] = ()) -> "Statement":
         """The same statement over other terms."""
@@ -246,83 +220,6 @@ class Phi(NamedTuple):
     def __str__(self) -> str:
         inputs = (f"{label}: {_input(term)}" for label, term in self.inputs.items())
         return f"{self.result} = phi({_listed(inputs)})"
-
-
-class Block:
-    """`statements` are its instructions. `jumps` are all its edges, a fall-through last."""
-
-    __slots__ = ("frequency", "jumps", "label", "labelled", "line", "next", "phis", "statements")
-
-    def __init__(self, label: str, labelled: bool = True, line: int = 0) -> None:
-        self.label = label
-        self.labelled = labelled  # False where the text has no label and this one is made up
-        self.line = line
-        self.frequency: float | None = None
-        self.phis: list[Phi] = []
-        self.statements: list[Statement] = []
-        self.next: Statement | None = None  # its `next` or `stop`
-        self.jumps: tuple[Jump, ...] = ()
-
-    @property
-    def ending(self) -> Statement | None:
-        """The statement that ends it, if one does."""
-        if self.statements and self.statements[-1].is_terminator:
-            return self.statements[-1]
-        return self.next
-
-    @property
-    def falls_through(self) -> bool:
-        ending = self.ending
-        return ending is None or (ending.kind == IF and len(ending.jumps) == 1)
-
-
-class Routine:
-    """One function's text. A bare list of statements has `has_header` false."""
-
-    def __init__(self, header: Statement, file: str | None = None, has_header: bool = True) -> None:
-        self.header = header
-        self.file = file
-        self.has_header = has_header
-        self.classes: dict[str, str] = {}  # of the values that `class` lines name
-        self.blocks: list[Block] = []
-
-    @property
-    def name(self) -> str:
-        return self.header.operator
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        return self.header.results
-
-    def statements(self) -> Iterator[Statement]:
-        for block in self.blocks:
-            yield from block.statements
-
-    def __str__(self) -> str:
-        lines = [f"{self.header}:", *self._class_lines()]
-        for block in self.blocks:
-            if block.label == EXIT:
-                continue
-            if block.labelled or not block.statements:
-                lines.append(f"{block.label}:")
-            if block.frequency is not None:
-                lines.append(f"    frequency {block.frequency!r}")
-            lines += [f"    {each}" for each in (*block.phis, *block.statements)]
-            if block.next:
-                lines.append(f"    {block.next}")
-        return "\n".join(lines) + "\n"
-
-    def _class_lines(self) -> Iterator[str]:
-        from itertools import groupby
-
-        for name, group in groupby(self.classes, self.classes.__getitem__):
-            values = list(group)
-            for start in range(0, len(values), _VALUES_A_LINE):
-                yield f"    class {quoted(name)}: {_listed(values[start : start + _VALUES_A_LINE])}"
-
-
-EXIT: Final = "(exit)"  # the label of the block that holds a LIVE_OUT statement
-_VALUES_A_LINE: Final = 12
 
 
 def _term(term: Term) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from sys import intern
 from typing import TypeVar
 
-from kempe.formats.tac.syntax import OPERAND_FLAGS, UNMARKED, Jump, Marks, Term, wrap
+from kempe.formats.tac.arithmetic import wrap
+from kempe.formats.tac.names import is_name
+from kempe.formats.tac.syntax import OPERAND_FLAGS, UNMARKED, Jump, Marks, Term
 from kempe.model.errors import InputError
 
 END = "\n"  # follows a line's last token, as often as any lookahead needs
@@ -35,11 +37,6 @@ T = TypeVar("T")
 def plain_signs(text: str) -> str:
     """Replaces typographic signs."""
     return text if text.isascii() else text.translate(_PLAIN)
-
-
-def is_name(token: str) -> bool:
-    first = token[0]
-    return first.isalpha() or first == "_" or first == "."
 
 
 class Tokens:

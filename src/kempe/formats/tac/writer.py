@@ -9,8 +9,10 @@ done_from_loop:
 """
 
 from kempe.formats.tac import syntax
+from kempe.formats.tac.names import is_identifier, unused_name
 from kempe.formats.tac.reader import source_of
-from kempe.formats.tac.syntax import EXIT, UNMARKED, Block, Jump, Marks, Statement, Term
+from kempe.formats.tac.routine import EXIT, Block, Routine
+from kempe.formats.tac.syntax import UNMARKED, Jump, Marks, Statement, Term
 from kempe.model import assignment as flat
 from kempe.model.allocation import Allocation
 from kempe.model.assignment import is_slot
@@ -37,7 +39,7 @@ def write_tac(subject: Function | Allocation) -> str:
         return str(_spelling(subject)[0])
 
 
-def _spelling(function: Function) -> tuple[syntax.Routine, dict[int, object] | dict[int, int]]:
+def _spelling(function: Function) -> tuple[Routine, dict[int, object] | dict[int, int]]:
     """The function's text, and the integer for each of its constants."""
     routine = source_of(function)
     if routine is not None:
@@ -58,8 +60,7 @@ class _AllocatedText:
         self._statements += routine.statements()
         self._labels = {block.label for block in routine.blocks}
         self._registers = [
-            name if syntax.is_identifier(name) else f"${name}"
-            for name in code.machine.register_names
+            name if is_identifier(name) else f"${name}" for name in code.machine.register_names
         ]
         reachable = code.reachable()
         self._blocks = [
@@ -89,7 +90,7 @@ class _AllocatedText:
         if code.hidden_entry:
             edits = self._edits(flat.last_gap(code, 0)) + self._edits(flat.edge_position(code, 0))
         if edits and len(code.incoming.of(1)) > 1:
-            self._lines.append(f"{syntax.unused_name('start', self._labels)}:")
+            self._lines.append(f"{unused_name('start', self._labels)}:")
             self._lines += [*edits, f"{_INDENT}goto {first.label}"]
             edits = []
         if first.labelled:
@@ -158,7 +159,7 @@ class _AllocatedText:
 
     def _edge_label(self, block: Block, jump: Jump) -> str:
         target = "exit" if jump.label == EXIT else jump.label
-        return syntax.unused_name(f"{target}_from_{block.label}", self._labels)
+        return unused_name(f"{target}_from_{block.label}", self._labels)
 
     def _has_edits(self, edge: int) -> bool:
         position = flat.edge_position(self._code, edge)

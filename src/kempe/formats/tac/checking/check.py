@@ -12,7 +12,8 @@ from kempe.formats.tac.checking.symbolic import Run, Vocabulary, may_trap
 from kempe.formats.tac.checking.terms import Term
 from kempe.formats.tac.parser import parse_routines
 from kempe.formats.tac.reader import fragments_of, function_of
-from kempe.formats.tac.syntax import Routine, Statement
+from kempe.formats.tac.routine import Routine
+from kempe.formats.tac.syntax import Statement
 from kempe.model.code import Code
 from kempe.model.collector import paused_collector
 from kempe.model.errors import CheckError, InputError

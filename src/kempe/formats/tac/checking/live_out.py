@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.syntax import Routine, Statement
+from kempe.formats.tac.routine import Routine
+from kempe.formats.tac.syntax import Statement
 
 _CALLEE = "live.out"
 

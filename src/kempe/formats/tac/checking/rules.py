@@ -5,7 +5,8 @@ import re
 from kempe.checker.operand_rules import OperandRules
 from kempe.formats.tac import syntax
 from kempe.formats.tac.checking.shapes import is_pure, shape
-from kempe.formats.tac.syntax import Routine, Statement
+from kempe.formats.tac.routine import Routine
+from kempe.formats.tac.syntax import Statement
 from kempe.model.assignment import Assignment
 from kempe.model.code import CHEAP, COPY, Code
 from kempe.model.errors import CheckError

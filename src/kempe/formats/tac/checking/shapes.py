@@ -4,7 +4,8 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.syntax import Routine, Statement
+from kempe.formats.tac.routine import Routine
+from kempe.formats.tac.syntax import Statement
 from kempe.model.errors import CheckError
 
 _PURE = (syntax.CONSTANT, syntax.COPY, syntax.BINARY, syntax.NEGATE, syntax.LOAD)

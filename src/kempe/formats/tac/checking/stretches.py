@@ -8,7 +8,8 @@ branch, a return or a shared label.
 from typing import NamedTuple
 
 from kempe.formats.tac import syntax
-from kempe.formats.tac.syntax import Block, Jump, Routine, Statement, Term
+from kempe.formats.tac.routine import Block, Routine
+from kempe.formats.tac.syntax import Jump, Statement, Term
 from kempe.model.errors import CheckError
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from kempe.checker.widths import Widths
 from kempe.formats.tac import syntax
+from kempe.formats.tac.arithmetic import DIVISIONS
 from kempe.formats.tac.checking.shapes import is_pure
 from kempe.formats.tac.checking.stretches import Phis
 from kempe.formats.tac.checking.terms import APPLY, EFFECT, GARBAGE, SYMBOL, UNDEFINED, Term, Terms
@@ -197,5 +198,5 @@ class Run:
 
 
 def may_trap(statement: Statement) -> bool:
-    divides = statement.kind == syntax.BINARY and statement.operator in ("/", "%")
+    divides = statement.kind == syntax.BINARY and statement.operator in DIVISIONS
     return divides and (isinstance(statement.inputs[1], str) or statement.inputs[1] == 0)
