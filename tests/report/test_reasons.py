@@ -82,6 +82,18 @@ def test_no_reason_is_invented_for_an_allocator_that_records_none():
     assert all(each.reasons == [[["`mine` recorded no decision about it."]]] for each in spilled)
 
 
+def test_optimal_searches_only_as_far_as_its_effort():
+    pytest.importorskip("ortools")
+    pentagon = kempe.Graph((at, (at + 1) % 5) for at in range(5))
+    for effort, proved in (0, False), (None, True):
+        (study,) = kempe.explain(pentagon, "optimal", effort=effort)._studies
+        assert study.colors.proved == proved
+    functions = kempe.read_tac(SPILL, kempe.Target.simple(3))
+    assert not kempe.explain(functions, "optimal", effort=0)._studies[0].allocation.proved
+    with pytest.raises(kempe.InputError, match="only optimal takes an effort"):
+        kempe.explain(functions, effort=1)
+
+
 def test_basic_says_why_a_range_spills(tmp_path):
     told = explained(saved(tmp_path, "a.ranges", samples.RANGES), "--value", 1)
     assert "at least 2 neighbours" in told

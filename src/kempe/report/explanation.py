@@ -5,6 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from kempe.coloring.graph import Graph
+from kempe.model.effort import checked_effort
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.pipeline.allocate import DEFAULT_ALLOCATOR
@@ -73,20 +74,23 @@ def explain(
     allocator: "str | OwnAllocator | None" = None,
     *,
     k: int | None = None,
+    effort: float | None = None,
 ) -> Explanation:
     """Allocates functions, or colours a graph with `k` colours, and records why.
 
-    For a graph, `allocator` is a method of `color`, by default "basic".
+    For a graph, `allocator` is a method of `color`, by default "basic". `effort` limits the search
+    of "optimal", and the functions share it equally.
     """
     if isinstance(subject, Graph):
-        study = GraphStudy.of(subject, k, str(allocator or DEFAULT_METHOD), "the graph")
+        study = GraphStudy.of(subject, k, str(allocator or DEFAULT_METHOD), "the graph", effort)
         return Explanation([study], study.name)
     functions = list(subject) if isinstance(subject, Iterable) else [subject]
     if not functions or not all(isinstance(each, Function) for each in functions):
         raise InputError("explain takes a Function, a list of them, or a Graph")
     if k is not None:
         raise InputError("k is for a graph; a function's registers are those of its target")
-    studies = [Study.of(each, allocator or DEFAULT_ALLOCATOR) for each in functions]
+    share = checked_effort(allocator, effort) / len(functions)
+    studies = [Study.of(each, allocator or DEFAULT_ALLOCATOR, share) for each in functions]
     several = functions[0]._code.file or f"{len(functions)} functions"
     return Explanation(studies, functions[0].name if len(functions) == 1 else several)
 

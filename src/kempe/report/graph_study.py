@@ -36,9 +36,11 @@ class GraphStudy:
         self.cost = colors.spilled_weight if colors else 0.0
 
     @classmethod
-    def of(cls, graph: Graph, k: int | None, method: str, name: str) -> "GraphStudy":
+    def of(
+        cls, graph: Graph, k: int | None, method: str, name: str, effort: float | None = None
+    ) -> "GraphStudy":
         _refuse_if_large(graph)
-        return cls(graph, color(graph, k, method=method), k, method, name)
+        return cls(graph, color(graph, k, method=method, effort=effort), k, method, name)
 
     def fresh(self) -> "GraphStudy":
         return self

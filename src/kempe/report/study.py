@@ -8,6 +8,7 @@ from kempe.allocators.journal import Journal
 from kempe.allocators.problem import Problem
 from kempe.model import assignment as flat
 from kempe.model.allocation import Allocation
+from kempe.model.effort import DEFAULT_EFFORT
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.model.machine import NONE
@@ -46,8 +47,10 @@ class Study:
         self.size = int(self.code.instruction_count)
 
     @classmethod
-    def of(cls, function: Function, allocator: "str | OwnAllocator") -> "Study":
-        allocation, problem = allocate_with(Journal(), function, allocator, True, False)
+    def of(
+        cls, function: Function, allocator: "str | OwnAllocator", effort: float = DEFAULT_EFFORT
+    ) -> "Study":
+        allocation, problem = allocate_with(Journal(), function, allocator, True, False, effort)
         return cls(allocation, getattr(allocator, "__name__", str(allocator)), problem)
 
     def fresh(self) -> "Study":
