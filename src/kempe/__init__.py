@@ -13,12 +13,12 @@ __version__ = "1.0.0"
 _HOMES = {
     "Allocation": "model.allocation",
     "AllocationError": "model.errors",
-    "Analysis": "analysis.solver",
+    "Analysis": "analysis.dataflow.solver",
     "CheckError": "model.errors",
     "Coloring": "coloring.color",
     "Constant": "model.operand",
     "Costs": "model.target",
-    "Dataflow": "analysis.dataflow",
+    "Dataflow": "analysis.dataflow.solve",
     "Edge": "model.function",
     "Edit": "model.allocation",
     "Explanation": "report.explanation",
@@ -26,7 +26,7 @@ _HOMES = {
     "FlowGraph": "analysis.flow_graph",
     "Function": "model.function",
     "FunctionBuilder": "model.builder",
-    "GenKill": "analysis.gen_kill",
+    "GenKill": "analysis.dataflow.gen_kill",
     "Graph": "coloring.graph",
     "InputError": "model.errors",
     "Instruction": "model.function",
@@ -34,7 +34,7 @@ _HOMES = {
     "KempeError": "model.errors",
     "Label": "model.listing",
     "LiveRange": "allocators.own.ranges",
-    "Liveness": "analysis.live_values",
+    "Liveness": "analysis.liveness",
     "Operand": "model.operand",
     "Placed": "model.listing",
     "Placement": "allocators.own.placement",
@@ -51,13 +51,13 @@ _HOMES = {
     "allocate_mir": "formats.whole_text",
     "check_tac": "formats.whole_text",
     "color": "coloring.color",
-    "dataflow": "analysis.dataflow",
+    "dataflow": "analysis.dataflow.solve",
     "draw": "report.draw",
     "dump": "formats.replay",
     "explain": "report.explanation",
     "interference": "coloring.interference",
     "listing": "model.listing",
-    "liveness": "analysis.live_values",
+    "liveness": "analysis.liveness",
     "modify": "model.operand",
     "parse_llvm_ir": "formats.llvm_ir.reader",
     "parse_mir": "formats.whole_text",
@@ -81,17 +81,17 @@ if TYPE_CHECKING:
     from kempe.allocators.own.placement import Placement as Placement
     from kempe.allocators.own.ranges import LiveRange as LiveRange
     from kempe.allocators.own.ranges import Problem as Problem
-    from kempe.analysis.dataflow import Dataflow as Dataflow
-    from kempe.analysis.dataflow import dataflow as dataflow
+    from kempe.analysis.dataflow.gen_kill import GenKill as GenKill
+    from kempe.analysis.dataflow.solve import Dataflow as Dataflow
+    from kempe.analysis.dataflow.solve import dataflow as dataflow
+    from kempe.analysis.dataflow.solver import Analysis as Analysis
     from kempe.analysis.flow_graph import FlowGraph as FlowGraph
-    from kempe.analysis.gen_kill import GenKill as GenKill
-    from kempe.analysis.live_values import Liveness as Liveness
-    from kempe.analysis.live_values import liveness as liveness
+    from kempe.analysis.liveness import Liveness as Liveness
+    from kempe.analysis.liveness import liveness as liveness
     from kempe.analysis.renaming import RenamedFunction as RenamedFunction
     from kempe.analysis.renaming import RenamedStep as RenamedStep
     from kempe.analysis.renaming import Version as Version
     from kempe.analysis.renaming import renamed_ssa as renamed_ssa
-    from kempe.analysis.solver import Analysis as Analysis
     from kempe.analysis.statements import Expression as Expression
     from kempe.analysis.statements import Statement as Statement
     from kempe.coloring.color import Coloring as Coloring

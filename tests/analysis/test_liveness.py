@@ -1,7 +1,7 @@
 import pytest
 
 import kempe
-from kempe.analysis.classic import LiveValues
+from kempe.analysis.dataflow.classic import LiveValues
 from tests.support.generate import generate
 
 DIAMOND = """

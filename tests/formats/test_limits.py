@@ -100,7 +100,7 @@ def test_a_graph_past_its_limit_is_refused_in_little_memory(tmp_path, words):
 @pytest.mark.parametrize(
     "limit, words, message",
     [
-        ("analysis.gen_kill.MAX_BITS", ("dataflow", "reaching", PLAIN), "limit"),
+        ("analysis.dataflow.gen_kill.MAX_BITS", ("dataflow", "reaching", PLAIN), "limit"),
         ("formats.tac.interpreter.MAX_CALL_DEPTH", ("run", PLAIN, 1, 2), "nested more than 1 "),
     ],
 )

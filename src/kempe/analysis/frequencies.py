@@ -27,8 +27,8 @@ EXIT_WEIGHT: Final = 1.0 / 31.0  # of an edge that leaves a loop, beside 1 for o
 ENDLESS_TRIPS: Final = 4096.0  # of a loop with no way out
 MAX_FREQUENCY: Final = 1e30
 MIN_FREQUENCY: Final = 1e-30
-MIN_PROBABILITY: Final = 1.0 / 2147483648.0
-SWEEPS: Final = 40
+MIN_PROBABILITY: Final = 1.0 / 2147483648.0  # LLVM's least, so that every way out is taken
+SWEEPS: Final = 40  # over a function with an irreducible loop
 
 
 def ensure_frequencies(code: Code) -> None:

@@ -9,7 +9,7 @@ A copy's result does not interfere with its source, since both then hold the sam
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 
-from kempe.analysis.live_values import Liveness
+from kempe.analysis.liveness import Liveness
 from kempe.analysis.statements import Statement, operand_values, parameter_values
 from kempe.model.code import EARLY
 from kempe.model.errors import InputError

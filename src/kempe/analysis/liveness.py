@@ -1,148 +1,212 @@
-"""Which values are live into and out of each block, with phi inputs on edges.
+"""Liveness as users see it: six sets for each block, and the live set at any point."""
 
-Each value is walked back from its reads until its writes stop the walk, so time and memory are
-in proportion to the answer, and no order of blocks is slower than another. The walk needs no SSA
-form: any block that writes the value ends the path.
-"""
+from collections.abc import Hashable, Iterator, Mapping, ValuesView
+from functools import cached_property
+from typing import Any, NamedTuple
 
-# kempe: compiled
+from kempe.analysis.dataflow.classic import LiveValues
+from kempe.analysis.dataflow.solve import dataflow
+from kempe.analysis.flow_graph import FlowGraph
+from kempe.analysis.live_sets import KeyedSets
+from kempe.analysis.statements import Statement, flow_graph
+from kempe.model.display import Drawn
+from kempe.model.errors import InputError
+from kempe.model.function import Function, Instruction
 
-from typing import Final
+PHI_CONVENTIONS = ("edge", "edge-skip-self", "block")
 
-from kempe.model.arrays import Groups, append, filled, i64, vec
-from kempe.model.code import READ, WRITE, Code
-from kempe.model.machine import NONE
-
-_EXPOSED: Final = 0  # read before the block writes it
-_WRITTEN: Final = 1
-_PHI_RESULT: Final = 2
-_PHI_INPUT: Final = 3  # on an edge that leaves the block
+Values = frozenset[Any]
 
 
-class LiveSets:
-    """The live (value, block) pairs, in order of value.
+class BlockLiveness:
+    """The six sets of a block. Each is a frozenset of values."""
 
-    A phi's result is not among the pairs that enter its block: the edge defines it. Constants
-    and physical registers are never live.
+    def __init__(self, owner: "Liveness", block: Hashable, number: int) -> None:
+        self._owner = owner
+        self._block = block
+        self._number = number
+
+    @property
+    def live_in(self) -> Values:
+        """`phi_defs | ue_var | (live_out - var_kill)`"""
+        return self._owner._solution.live_in(self._number)
+
+    @property
+    def live_out(self) -> Values:
+        """`phi_uses`, and each successor's `live_in` less its `phi_defs`."""
+        return self._owner._solution.live_out(self._number)
+
+    @cached_property
+    def ue_var(self) -> Values:
+        """What the block reads before it writes it."""
+        exposed: set[Hashable] = set()
+        for statement in reversed(self._ordinary()):
+            exposed.difference_update(statement.writes)
+            exposed.update(statement.reads)
+        return frozenset(exposed)
+
+    @cached_property
+    def var_kill(self) -> Values:
+        """What the block writes."""
+        return frozenset(value for statement in self._ordinary() for value in statement.writes)
+
+    @cached_property
+    def phi_defs(self) -> Values:
+        """The results of its phis; empty where phis count as ordinary instructions."""
+        owner = self._owner
+        return frozenset(() if owner.phi == "block" else owner.function.phis(self._block))
+
+    @cached_property
+    def phi_uses(self) -> Values:
+        """What its successors' phis take from it; empty where `phi_defs` is always empty."""
+        owner, block = self._owner, self._block
+        edges = (owner._rules.on_edge(block, each) for each in owner._graph.successors(block))
+        return frozenset(value for taken, _ in edges for value in taken)
+
+    def __repr__(self) -> str:
+        live_in, live_out = (sorted(map(str, each)) for each in (self.live_in, self.live_out))
+        return f"<BlockLiveness of {self._block}: live_in {live_in}, live_out {live_out}>"
+
+    def _ordinary(self) -> list[Statement]:
+        statements = self._owner._graph.statements(self._block)
+        return [each for each in statements if not self._owner._rules._on_edges(each)]
+
+
+class Point(NamedTuple):
+    """A statement, and the values that are live before and after it."""
+
+    statement: Statement
+    before: Values
+    after: Values
+
+
+class Pressure(NamedTuple):
+    """The `values` that need a place at once, just `after` a statement or, if None, on entry."""
+
+    block: Any
+    after: Statement | None
+    values: Values
+
+
+class Liveness(Mapping[Any, BlockLiveness], Drawn):
+    """Maps each reachable block, in source order, to its BlockLiveness."""
+
+    def __init__(self, function: Function, phi: str) -> None:
+        self.function = function
+        self.phi = phi
+        code = function._code
+        self._solution = KeyedSets(code) if phi == "edge" else _Solved(function, self._rules)
+        reachable = code.reachable()
+        self._blocks = {
+            block: BlockLiveness(self, block, number)
+            for number, block in enumerate(function.blocks, code.hidden_entry)
+            if reachable[number]
+        }
+        self._points: dict[Hashable, tuple[Point, ...]] = {}
+
+    def __getitem__(self, block: Hashable) -> BlockLiveness:
+        return self._blocks[block]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._blocks)
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def values(self) -> ValuesView[BlockLiveness]:
+        return self._blocks.values()
+
+    def __repr__(self) -> str:
+        return f"<Liveness of {self.function.name}: {len(self)} blocks>"
+
+    def points(self, block: Hashable) -> tuple[Point, ...]:
+        """Each phi and instruction of a block, in order, with its live sets."""
+        if block not in self._points:
+            steps = [(statement, frozenset(live)) for statement, live in self._backwards(block)]
+            before = self[block].live_in
+            found = []
+            for statement, after in reversed(steps):
+                found.append(Point(statement, before, after))
+                before = after
+            self._points[block] = tuple(found)
+        return self._points[block]
+
+    def before(self, instruction: Instruction) -> Values:
+        return self._point(instruction).before
+
+    def after(self, instruction: Instruction) -> Values:
+        return self._point(instruction).after
+
+    @cached_property
+    def peak(self) -> Pressure:
+        """The first point with the most live values. A result counts even if it is never read."""
+        most = -1
+        where: tuple[Hashable, Statement | None] = (None, None)
+        for block in reversed(self._blocks):
+            for statement, live in self._backwards(block):
+                count = len(live) + sum(value not in live for value in statement.writes)
+                if count >= most:
+                    most, where = count, (block, statement)
+            if len(self[block].live_in) >= most:
+                most, where = len(self[block].live_in), (block, None)
+        block, after = where
+        if after is None:
+            return Pressure(block, None, self[block].live_in)
+        live = next(live for statement, live in self._backwards(block) if statement is after)
+        return Pressure(block, after, frozenset(live).union(after.writes))
+
+    @cached_property
+    def _graph(self) -> FlowGraph:
+        return flow_graph(self.function)
+
+    @cached_property
+    def _rules(self) -> LiveValues:
+        return LiveValues(self.function, self.phi)
+
+    def _backwards(self, block: Hashable) -> Iterator[tuple[Statement, set[Hashable]]]:
+        """Each statement, last first, with what is live after it. The set is reused."""
+        live = set(self[block].live_out)
+        for statement in reversed(self._graph.statements(block)):
+            yield statement, live
+            live.difference_update(self._rules.kill(statement))
+            live.update(self._rules.gen(statement))
+
+    def _point(self, instruction: Instruction) -> Point:
+        code = self.function._code
+        if not isinstance(instruction, Instruction) or instruction._code is not code:
+            raise InputError(f"{instruction!r} is not an instruction of {self.function.name}")
+        if instruction.block not in self._blocks:
+            raise InputError(f"{code.describe(instruction._index)} cannot be reached")
+        end = code.block_start[code.instruction_block[instruction._index] + 1]
+        return self.points(instruction.block)[instruction._index - end]
+
+
+class _Solved:
+    """The other conventions, from the general solver, behind the face of KeyedSets."""
+
+    def __init__(self, function: Function, rules: LiveValues) -> None:
+        self._keys = function._code.block_keys
+        self._result = dataflow(rules, function)
+
+    def live_in(self, block: int) -> Values:
+        return frozenset(self._result[self._keys[block]].before)
+
+    def live_out(self, block: int) -> Values:
+        return frozenset(self._result[self._keys[block]].after)
+
+
+def liveness(function: Function, phi: str = "edge") -> Liveness:
+    """Which values are live where. It is computed once for a function.
+
+    With `phi="edge"` a phi's input is live on its own edge only. "block" treats a phi as an
+    ordinary instruction. "edge-skip-self" ignores what a block's phis take from each other on
+    an edge to itself, which is unsafe and only for comparison.
     """
-
-    def __init__(self, code: Code) -> None:
-        self.code = code
-        self.reachable = code.reachable()
-        self.in_value = vec[i64]()
-        self.in_block = vec[i64]()
-        self.out_value = vec[i64]()
-        self.out_block = vec[i64]()
-        # Value v's pairs are at range(in_start[v], in_start[v + 1]), and likewise out_start.
-        self.in_start = filled(code.value_count + 1, 0)
-        self.out_start = filled(code.value_count + 1, 0)
-        self._walk(_Mentions(code, self.reachable))
-
-    def live_in(self) -> Groups:
-        """For each block, the values that enter it, ascending."""
-        return Groups(self.in_block, self.code.block_count).through(self.in_value)
-
-    def live_out(self) -> Groups:
-        """For each block, the values that leave it, ascending."""
-        return Groups(self.out_block, self.code.block_count).through(self.out_value)
-
-    def _walk(self, mentions: "_Mentions") -> None:
-        code = self.code
-        edge_source = code.edge_source
-        incoming = code.incoming
-        # Each table holds, for a block, the last value of which the fact was true.
-        written = filled(code.block_count, NONE)
-        enters = filled(code.block_count, NONE)
-        leaves = filled(code.block_count, NONE)
-        by_value = Groups(mentions.value, code.value_count)
-        for value in range(code.value_count):
-            first = by_value.start[value]
-            end = by_value.start[value + 1]
-            for index in range(first, end):
-                mention = by_value.items[index]
-                if mentions.kind[mention] == _WRITTEN:
-                    written[mentions.block[mention]] = value
-                elif mentions.kind[mention] == _PHI_RESULT:
-                    enters[mentions.block[mention]] = value
-            done: i64 = len(self.in_block)
-            for index in range(first, end):
-                mention = by_value.items[index]
-                if mentions.kind[mention] == _EXPOSED:
-                    self._enter(value, mentions.block[mention], enters)
-                elif mentions.kind[mention] == _PHI_INPUT:
-                    self._leave(value, mentions.block[mention], written, enters, leaves)
-            while done < len(self.in_block):
-                block = self.in_block[done]
-                done += 1
-                for index in range(incoming.start[block], incoming.start[block + 1]):
-                    source = edge_source[incoming.items[index]]
-                    if leaves[source] != value and self.reachable[source]:
-                        self._leave(value, source, written, enters, leaves)
-            self.in_start[value + 1] = done
-            self.out_start[value + 1] = len(self.out_block)
-
-    def _enter(self, value: i64, block: i64, enters: vec[i64]) -> None:
-        if enters[block] != value:
-            enters[block] = value
-            self.in_value = append(self.in_value, value)
-            self.in_block = append(self.in_block, block)
-
-    def _leave(
-        self, value: i64, block: i64, written: vec[i64], enters: vec[i64], leaves: vec[i64]
-    ) -> None:
-        if leaves[block] != value:
-            leaves[block] = value
-            self.out_value = append(self.out_value, value)
-            self.out_block = append(self.out_block, block)
-            if written[block] != value:
-                self._enter(value, block, enters)
-
-
-class _Mentions:
-    """What each block does to each value that it names."""
-
-    def __init__(self, code: Code, reachable: vec[i64]) -> None:
-        self.value = vec[i64]()
-        self.block = vec[i64]()
-        self.kind = vec[i64]()
-        written_in = filled(code.value_count, NONE)
-        read_in = filled(code.value_count, NONE)
-        for block in range(code.block_count):
-            if reachable[block]:
-                self._phis(code, block)
-                self._instructions(code, block, written_in, read_in)
-
-    def _add(self, value: i64, block: i64, kind: i64) -> None:
-        self.value = append(self.value, value)
-        self.block = append(self.block, block)
-        self.kind = append(self.kind, kind)
-
-    def _phis(self, code: Code, block: i64) -> None:
-        for phi in range(code.phi_start[block], code.phi_start[block + 1]):
-            self._add(code.phi_value[phi], block, _PHI_RESULT)
-        first = code.input_start[code.edge_start[block]]
-        for index in range(first, code.input_start[code.edge_start[block + 1]]):
-            value = code.input_value[index]
-            if value != NONE and value not in code.constants:
-                self._add(value, block, _PHI_INPUT)
-
-    def _instructions(
-        self, code: Code, block: i64, written_in: vec[i64], read_in: vec[i64]
-    ) -> None:
-        values = code.operand_value
-        flags = code.operand_flags
-        for instruction in range(code.block_start[block], code.block_start[block + 1]):
-            first = code.operand_start[instruction]
-            end = code.operand_start[instruction + 1]
-            for operand in range(first, end):
-                value = values[operand]
-                if value < 0 or not flags[operand] & READ:
-                    continue
-                if written_in[value] != block and read_in[value] != block:
-                    read_in[value] = block
-                    self._add(value, block, _EXPOSED)
-            for operand in range(first, end):
-                value = values[operand]
-                if value >= 0 and flags[operand] & WRITE and written_in[value] != block:
-                    written_in[value] = block
-                    self._add(value, block, _WRITTEN)
+    if not isinstance(function, Function):
+        raise InputError(f"liveness needs a Function, not a {type(function).__name__}")
+    if phi not in PHI_CONVENTIONS:
+        raise InputError(f"phi must be one of {', '.join(PHI_CONVENTIONS)}, not {phi!r}")
+    if (Liveness, phi) not in function._results:
+        function._results[Liveness, phi] = Liveness(function, phi)
+    found: Liveness = function._results[Liveness, phi]
+    return found

@@ -1,8 +1,8 @@
 """The loop forest, for any control flow, in near-linear time.
 
-A depth-first search finds the back edges. Headers are then taken innermost first: each collects
-what reaches its back edges, and the loop shrinks to one node (Tarjan's method, with Havlak's
-extension to irreducible flow). An edge is shown to this search only once it has climbed to the
+Blocks are taken in the postorder of a depth-first search, so inner headers come first. Each header
+collects what reaches its back edges, and the loop shrinks to one node (Tarjan's method, with
+Havlak's extension to irreducible flow). An edge is shown only once the order has climbed to the
 common ancestor of its ends, so an edge into the side of a nest is looked at once (Ramalingam).
 
     a -> b -> c -> d        loop 0: header c, parent 1
@@ -14,6 +14,7 @@ The header of an irreducible loop is the block by which the search first entered
 
 # kempe: compiled
 
+from kempe.analysis.order import DepthFirst
 from kempe.model.arrays import append, filled, i64, pop, vec
 from kempe.model.code import Code
 from kempe.model.machine import NONE
@@ -47,7 +48,16 @@ class Loops:
         # Edges are chained in lists: first by their ends' common ancestor, then by `entered`.
         self._next = filled(code.edge_count, NONE)
         self._meeting = filled(code.block_count, NONE)
-        self._collect(code, self._search(code))
+        self._entries = filled(code.block_count, NONE)
+        self._leader = _each_alone(code.block_count)  # leads to the outermost header so far
+        search = DepthFirst(code)
+        open_ancestor = _each_alone(code.block_count)
+        for block in search.postorder:
+            self._sort_edges(code, block, open_ancestor)
+            self._show_edges(code, block)
+            self._collect(code, block)
+            if block != 0:
+                open_ancestor[block] = search.parent[block]
 
     def is_header(self, block: i64) -> bool:
         loop = self.innermost[block]
@@ -63,75 +73,52 @@ class Loops:
         node = self.entered[edge]
         return self.innermost[node] if self.is_back[edge] else self.around(node)
 
-    def _search(self, code: Code) -> vec[i64]:
-        """Returns the blocks in preorder. It visits them as `postorder` does."""
-        preorder = filled(1, 0)
-        seen = filled(code.block_count, 0)
-        open_ancestor = _each_alone(code.block_count)
-        next_edge = code.edge_start[1:]
-        stack = filled(code.block_count, 0)
-        top: i64 = 0
-        seen[0] = 1
-        while top >= 0:
-            block = stack[top]
-            if next_edge[block] == code.edge_start[block]:
-                top -= 1
-                if top >= 0:
-                    open_ancestor[block] = stack[top]
-                continue
-            next_edge[block] -= 1
-            edge = next_edge[block]
+    def _sort_edges(self, code: Code, block: i64, open_ancestor: vec[i64]) -> None:
+        """The search is leaving the block, so a target that it has not left is an ancestor."""
+        for edge in range(code.edge_start[block], code.edge_start[block + 1]):
             target = code.edge_target[edge]
-            meeting = block
-            if not seen[target]:
-                seen[target] = 1
-                preorder = append(preorder, target)
-                top += 1
-                stack[top] = target
-            elif open_ancestor[target] == target:
+            meeting = _find(open_ancestor, target)
+            if meeting == target:
                 self.is_back[edge] = 1
                 self.entered[edge] = target
-                continue
             else:
-                meeting = _find(open_ancestor, target)
-            self._next[edge] = self._meeting[meeting]
-            self._meeting[meeting] = edge
-        return preorder
+                self._next[edge] = self._meeting[meeting]
+                self._meeting[meeting] = edge
 
-    def _collect(self, code: Code, preorder: vec[i64]) -> None:
-        leader = _each_alone(code.block_count)
-        first_entry = filled(code.block_count, NONE)
+    def _show_edges(self, code: Code, block: i64) -> None:
+        """Makes each edge whose ends meet at the block an entry of the node that it enters."""
+        edge = self._meeting[block]
+        while edge != NONE:
+            following = self._next[edge]
+            node = _find(self._leader, code.edge_target[edge])
+            self.entered[edge] = node
+            self._next[edge] = self._entries[node]
+            self._entries[node] = edge
+            edge = following
+
+    def _collect(self, code: Code, block: i64) -> None:
+        """Makes a loop of all that reaches the block's back edges, if it has any."""
         sources = vec[i64]()
-        for index in range(len(preorder) - 1, -1, -1):
-            block = preorder[index]
-            edge = self._meeting[block]
-            while edge != NONE:
-                following = self._next[edge]
-                node = _find(leader, code.edge_target[edge])
-                self.entered[edge] = node
-                self._next[edge] = first_entry[node]
-                first_entry[node] = edge
-                edge = following
-            for at in range(code.incoming.start[block], code.incoming.start[block + 1]):
-                if self.is_back[code.incoming.items[at]]:
-                    sources = append(sources, code.edge_source[code.incoming.items[at]])
-            if len(sources) == 0:
+        for at in range(code.incoming.start[block], code.incoming.start[block + 1]):
+            if self.is_back[code.incoming.items[at]]:
+                sources = append(sources, code.edge_source[code.incoming.items[at]])
+        if len(sources) == 0:
+            return
+        loop = self._add(block)
+        while len(sources) > 0:
+            sources, source = pop(sources)
+            node = _find(self._leader, source)
+            if node == block:
                 continue
-            loop = self._add(block)
-            while len(sources) > 0:
-                sources, source = pop(sources)
-                node = _find(leader, source)
-                if node == block:
-                    continue
-                leader[node] = block
-                if self.innermost[node] == NONE:
-                    self.innermost[node] = loop
-                else:
-                    self.parent[self.innermost[node]] = loop
-                edge = first_entry[node]
-                while edge != NONE:
-                    sources = append(sources, code.edge_source[edge])
-                    edge = self._next[edge]
+            self._leader[node] = block
+            if self.innermost[node] == NONE:
+                self.innermost[node] = loop
+            else:
+                self.parent[self.innermost[node]] = loop
+            edge = self._entries[node]
+            while edge != NONE:
+                sources = append(sources, code.edge_source[edge])
+                edge = self._next[edge]
 
     def _add(self, header: i64) -> i64:
         self.header = append(self.header, header)

@@ -33,7 +33,7 @@ def add_program(parser: argparse.ArgumentParser, formats: Sequence[str] = PROGRA
 
 
 def add_phi(parser: argparse.ArgumentParser) -> None:
-    from kempe.analysis.live_values import PHI_CONVENTIONS
+    from kempe.analysis.liveness import PHI_CONVENTIONS
 
     parser.add_argument(
         "--phi",

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Iterator
 
-from kempe.analysis.gen_kill import names
-from kempe.analysis.live_values import Liveness, liveness
+from kempe.analysis.dataflow.gen_kill import names
+from kempe.analysis.liveness import Liveness, liveness
 from kempe.cli.analysis_options import (
     add_phi,
     add_program,

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from kempe.analysis.frequencies import ensure_frequencies
 from kempe.analysis.interference import interfering
-from kempe.analysis.live_values import Liveness, liveness
+from kempe.analysis.liveness import Liveness, liveness
 from kempe.coloring.graph import Graph, numbered_graph
 from kempe.model.arrays import i64, vec
 from kempe.model.errors import InputError

@@ -1,9 +1,17 @@
-"""The one cost that allocators minimise and that Kempe reports."""
+"""The one cost that allocators minimise and that Kempe reports.
+
+It sums the edits, the copies that stay, the operands in memory, a jump for each edge with edits and
+each callee-saved register that only the allocation writes, less the cheap instructions that were
+dropped. Each is weighted by its frequency. A copy that stays counts as the edit that it amounts to.
+"""
 
 # kempe: compiled
 
+from typing import Final
+
 from kempe.model.arrays import filled, filled_floats, i64, vec
 from kempe.model.assignment import (
+    KIND_NAMES,
     MOVE,
     RECOMPUTE,
     RELOAD,
@@ -17,89 +25,120 @@ from kempe.model.assignment import (
 from kempe.model.code import COPY, READ, WRITE, Code, physical
 from kempe.model.machine import NONE
 
+# The kinds of charge are the kinds of edit, and these.
+IN_MEMORY: Final = 4
+DROPPED: Final = 5
+
+CHARGE_NAMES: Final = (*KIND_NAMES, "in memory", "dropped")
+
+
+class Charge:
+    """What an edit, or else an instruction, adds to the cost for the sake of an `operand_value`."""
+
+    def __init__(self, kind: i64, edit: i64, instruction: i64, value: i64, cost: float) -> None:
+        self.kind = kind
+        self.edit = edit
+        self.instruction = instruction
+        self.value = value
+        self.cost = cost
+
 
 class Tally:
-    """Counts an assignment's edits, and its cost weighted by block frequency.
+    """An assignment's cost. `charges` gains each part of it but the jumps and saved registers."""
 
-    The cost sums the edits, the copies that stay, the operands in memory, a jump for each edge
-    with edits and each callee-saved register that only the allocation writes, less the cheap
-    instructions that were dropped. A copy that stays counts as the edit that it amounts to.
-    """
-
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Assignment, charges: list[Charge] | None = None) -> None:
         code = assignment.code
         machine = code.machine
-        self.counts = filled(4, 0)  # by kind of edit
-        self.weighted = filled_floats(4, 0.0)
-        self.cost = 0.0
+        self._assignment = assignment
+        self._charges = charges
+        self._prices = vec[float](
+            [
+                machine.move_cost,
+                machine.spill_cost,
+                machine.reload_cost,
+                machine.recompute_cost,
+                machine.memory_operand_cost,
+                -machine.recompute_cost,
+            ]
+        )
+        self.counts = filled(len(CHARGE_NAMES), 0)  # by kind
+        self._weighted = filled_floats(len(CHARGE_NAMES), 0.0)
         self.written = filled(machine.register_count, 0)  # 1 where the allocation writes
         reachable = code.reachable()
         for block in range(code.block_count):
             if reachable[block]:
-                self._block(assignment, block)
+                frequency = code.block_frequency[block]
+                self._edits(first_gap(code, block), last_gap(code, block), frequency)
+                for instruction in range(code.block_start[block], code.block_start[block + 1]):
+                    self._instruction(instruction, frequency)
+        jumps = 0.0
         for edge in range(code.edge_count):
             position = edge_position(code, edge)
             if assignment.edits.start[position] < assignment.edits.start[position + 1]:
-                self._edits(assignment, position, position, code.edge_frequency(edge))
-                self.cost += machine.jump_cost * code.edge_frequency(edge)
+                self._edits(position, position, code.edge_frequency(edge))
+                jumps += code.edge_frequency(edge)
         self.callee_saved = _newly_saved(code, self.written)
-        self.cost += (
-            self.weighted[MOVE] * machine.move_cost
-            + self.weighted[SPILL] * machine.spill_cost
-            + self.weighted[RELOAD] * machine.reload_cost
-            + self.weighted[RECOMPUTE] * machine.recompute_cost
-            + float(len(self.callee_saved)) * machine.callee_saved_cost * code.block_frequency[0]
-        )
+        saves = float(len(self.callee_saved)) * code.block_frequency[0]
+        # The saving goes first: it may cancel recomputes so large that they would swamp the rest.
+        self.cost = self._total(DROPPED) + self._total(RECOMPUTE)
+        for kind in MOVE, SPILL, RELOAD, IN_MEMORY:
+            self.cost += self._total(kind)
+        self.cost += jumps * machine.jump_cost + saves * machine.callee_saved_cost
 
-    def _count(self, kind: i64, frequency: float) -> None:
+    def _total(self, kind: i64) -> float:
+        return self._weighted[kind] * self._prices[kind]
+
+    def _charge(self, kind: i64, edit: i64, instruction: i64, value: i64, times: float) -> None:
         self.counts[kind] += 1
-        self.weighted[kind] += frequency
+        self._weighted[kind] += times
+        if self._charges is not None:
+            self._charges.append(Charge(kind, edit, instruction, value, times * self._prices[kind]))
 
-    def _edits(self, assignment: Assignment, first: i64, last: i64, frequency: float) -> None:
+    def _edits(self, first: i64, last: i64, frequency: float) -> None:
+        assignment = self._assignment
         edits = assignment.edits
         for index in range(edits.start[first], edits.start[last + 1]):
             edit = edits.items[index]
-            self._count(assignment.edit_kind[edit], frequency)
+            kind = assignment.edit_kind[edit]
+            self._charge(kind, edit, NONE, assignment.edit_value[edit], frequency)
             if assignment.edit_target[edit] >= 0:
                 self.written[assignment.edit_target[edit]] = 1
 
-    def _block(self, assignment: Assignment, block: i64) -> None:
+    def _instruction(self, instruction: i64, frequency: float) -> None:
+        assignment = self._assignment
         code = assignment.code
-        frequency = code.block_frequency[block]
-        self._edits(assignment, first_gap(code, block), last_gap(code, block), frequency)
-        for instruction in range(code.block_start[block], code.block_start[block + 1]):
-            is_copy = code.instruction_flags[instruction] & COPY != 0
-            if assignment.removed[instruction]:
-                if not is_copy:
-                    self.cost -= code.machine.recompute_cost * frequency
-                continue
-            first = code.operand_start[instruction]
-            if is_copy:
-                self._kept_copy(assignment, first, frequency)
-            for operand in range(first, code.operand_start[instruction + 1]):
-                location = assignment.location[operand]
-                flags = code.operand_flags[operand]
-                if location >= 0:
-                    if flags & WRITE and code.operand_value[operand] >= 0:
-                        self.written[location] = 1
-                elif is_slot(location) and not is_copy:
-                    accesses = 2.0 if flags & READ and flags & WRITE else 1.0
-                    self.cost += accesses * code.machine.memory_operand_cost * frequency
-
-    def _kept_copy(self, assignment: Assignment, first: i64, frequency: float) -> None:
-        code = assignment.code
-        target = assignment.location[first]
-        source = assignment.location[first + 1]
-        if not code.operand_flags[first + 1] & READ:
+        first = code.operand_start[instruction]
+        is_copy = code.instruction_flags[instruction] & COPY != 0
+        if assignment.removed[instruction]:
+            if not is_copy:
+                self._charge(DROPPED, NONE, instruction, code.operand_value[first], frequency)
             return
+        if is_copy and code.operand_flags[first + 1] & READ:
+            self._kept_copy(instruction, frequency)
+        for operand in range(first, code.operand_start[instruction + 1]):
+            location = assignment.location[operand]
+            flags = code.operand_flags[operand]
+            value = code.operand_value[operand]
+            if location >= 0:
+                if flags & WRITE and value >= 0:
+                    self.written[location] = 1
+            elif is_slot(location) and not is_copy:
+                accesses = 2.0 if flags & READ and flags & WRITE else 1.0
+                self._charge(IN_MEMORY, NONE, instruction, value, accesses * frequency)
+
+    def _kept_copy(self, instruction: i64, frequency: float) -> None:
+        code = self._assignment.code
+        first = code.operand_start[instruction]
+        target, source = self._assignment.location[first], self._assignment.location[first + 1]
+        written, read = code.operand_value[first], code.operand_value[first + 1]
         if is_slot(target):
-            self._count(SPILL, frequency)
+            self._charge(SPILL, NONE, instruction, written, frequency)
         elif is_slot(source):
-            self._count(RELOAD, frequency)
+            self._charge(RELOAD, NONE, instruction, read, frequency)
         elif code.machine.part_of(target, code.operand_part[first]) != code.machine.part_of(
             source, code.operand_part[first + 1]
         ):
-            self._count(MOVE, frequency)
+            self._charge(MOVE, NONE, instruction, written if written >= 0 else read, frequency)
 
 
 def saved_anyway(code: Code) -> vec[i64]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kempe.allocators.finishing.finish import finish
 from kempe.allocators.placement import Placement
 from kempe.allocators.problem import Problem
-from kempe.analysis.live_values import liveness
+from kempe.analysis.liveness import liveness
 from kempe.model.assignment import Assignment
 from kempe.model.errors import AllocationError
 from kempe.model.function import Function, Instruction

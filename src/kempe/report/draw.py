@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from html import escape
 
-from kempe.analysis.dataflow import Dataflow
-from kempe.analysis.live_values import Liveness, liveness
+from kempe.analysis.dataflow.solve import Dataflow
+from kempe.analysis.liveness import Liveness, liveness
 from kempe.coloring.color import Coloring
 from kempe.coloring.graph import Graph
 from kempe.model.allocation import Allocation

@@ -1,6 +1,6 @@
 """How many registers the live values would need at each row, and how many there are."""
 
-from kempe.analysis.liveness import LiveSets
+from kempe.analysis.live_sets import LiveSets
 from kempe.model.code import READ, WRITE, Code
 from kempe.model.machine import NONE
 from kempe.report.rows import INSTRUCTION, Listing

@@ -15,7 +15,7 @@ Wanted = dict[int, Sentence]  # why each location must be filled
 
 
 def purposes(listing: Listing, whereabouts: Whereabouts) -> dict[int, Sentence]:
-    """By row, for the edits that have one."""
+    """By row, for the edits that have one and the copies that stay."""
     return _Purposes(listing, whereabouts).found
 
 
@@ -50,6 +50,9 @@ class _Purposes:
                 self._forward(block, rows)
         for edge, rows in listing.edge_rows.items():
             self._backward(rows, self._for_phis(edge))
+        for instruction, at in listing.instruction_row.items():
+            if listing.rows[at].charges and self._code.instruction_flags[instruction] & COPY:
+                self.found[at] = [f"It is the copy `{text_of(listing.rows[at].before)}`."]
 
     def _for_phis(self, edge: int) -> Wanted:
         return {

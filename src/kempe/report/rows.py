@@ -1,12 +1,13 @@
 """A function and its allocation side by side: a row for each label, phi, instruction and edit."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kempe.formats.llvm_ir.instruction import IrInstruction
-from kempe.formats.tac.routine import EXIT
 from kempe.model import assignment as flat
 from kempe.model.allocation import Allocation
 from kempe.model.code import COPY, PARAMETERS, Code
+from kempe.model.cost import Charge, Tally
 from kempe.model.machine import NONE
 from kempe.report.spelling import Part, Word, pieces, text_of
 
@@ -22,6 +23,7 @@ class Row(NamedTuple):
     frequency: float
     before: list[Word]
     after: list[Word]
+    charges: Sequence[Charge] = ()
 
 
 class Place(NamedTuple):
@@ -32,8 +34,7 @@ class Place(NamedTuple):
 
 
 def block_name(code: Code, block: int) -> str:
-    key = code.block_keys[block]
-    return "(start)" if block < code.hidden_entry else "(exit)" if key == EXIT else str(key)
+    return "(start)" if block < code.hidden_entry else str(code.block_keys[block])
 
 
 def value_name(code: Code, value: int) -> str:
@@ -60,6 +61,11 @@ class Listing:
         self.edge_rows: dict[int, range] = {}
         self.instruction_row: dict[int, int] = {}
         self._reachable = code.reachable()
+        charges: list[Charge] = []
+        Tally(self.assignment, charges)
+        self._charges: dict[tuple[int, int], list[Charge]] = {}
+        for charge in charges:
+            self._charges.setdefault((charge.edit, charge.instruction), []).append(charge)
         for block in range(code.block_count):
             if self._reachable[block]:
                 self._add_block(block)
@@ -128,8 +134,10 @@ class Listing:
         for instruction in range(code.block_start[block], code.block_start[block + 1]):
             self._add_edits(flat.gap_before(code, instruction), block, frequency)
             self.instruction_row[instruction] = len(self.rows)
+            before, after = self._both(instruction)
+            charges = self._charges.get((NONE, instruction), ())
             self.rows.append(
-                Row(INSTRUCTION, instruction, block, frequency, *self._both(instruction))
+                Row(INSTRUCTION, instruction, block, frequency, before, after, charges)
             )
         self._add_edits(flat.last_gap(code, block), block, frequency)
         self.block_rows[block] = range(first, len(self.rows))
@@ -189,7 +197,9 @@ class Listing:
                 words.append(value_word(self.code, value))
             else:
                 words = self._both(source, target)[1]
-            self.rows.append(Row(EDIT, edit, block, frequency, [], words))
+            self.rows.append(
+                Row(EDIT, edit, block, frequency, [], words, self._charges[edit, NONE])
+            )
 
     def is_removed_copy(self, instruction: int) -> bool:
         is_copy = self.code.instruction_flags[instruction] & COPY

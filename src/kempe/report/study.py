@@ -8,17 +8,18 @@ from kempe.allocators.journal import Journal
 from kempe.allocators.problem import Problem
 from kempe.model import assignment as flat
 from kempe.model.allocation import Allocation
+from kempe.model.cost import CHARGE_NAMES
 from kempe.model.effort import DEFAULT_EFFORT
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.model.machine import NONE
 from kempe.pipeline.allocate import allocate_with
-from kempe.report.consequences import consequences
 from kempe.report.pressure import Pressure
 from kempe.report.purposes import added_copies, purposes
 from kempe.report.reasons import Reasons
-from kempe.report.rows import Listing, value_name
-from kempe.report.story import NO_COLOUR, Story, counted
+from kempe.report.rows import BLOCK, EDGE, Listing, Place, block_name, value_name
+from kempe.report.spelling import text_of
+from kempe.report.story import NO_COLOUR, Consequence, Story, counted
 from kempe.report.whereabouts import Bar, Whereabouts
 
 if TYPE_CHECKING:
@@ -96,10 +97,7 @@ class Study:
             for value in range(code.value_count)
         ]
         self._add_places(stories)
-        known = added_copies(self.listing, self.problem.plain) if self.problem else {}
-        known |= purposes(self.listing, self.whereabouts)
-        for value, consequence in consequences(self.listing, known):
-            stories[value].consequences.append(consequence)
+        self._add_consequences(stories)
         if self.problem:
             reasons = Reasons(self.listing, self.problem, self.allocator)
             for value, given in reasons.of.items():
@@ -133,6 +131,23 @@ class Study:
             story.colour = self.colours.get(stay.most_common(1)[0][0], NO_COLOUR)
             story.spilled = bool(slots)
             story.outcome = _outcome(list(map(name, registers)), slots, NONE in stay)
+
+    def _add_consequences(self, stories: list[Story]) -> None:
+        """Jumps, saved registers and copies between physical registers belong to no value."""
+        known = added_copies(self.listing, self.problem.plain) if self.problem else {}
+        known |= purposes(self.listing, self.whereabouts)
+        where = "on entry"
+        for at, row in enumerate(self.listing.rows):
+            if row.kind == BLOCK:
+                where = f"in {block_name(self.code, row.block)}"
+            elif row.kind == EDGE:
+                where = f"on {text_of(row.after).removesuffix(':')}"
+            for charge in row.charges:
+                if charge.value >= 0:
+                    kind, text = CHARGE_NAMES[charge.kind], text_of(row.after or row.before)
+                    stories[charge.value].consequences.append(
+                        Consequence(kind, text, Place(at, where), charge.cost, known.get(at, []))
+                    )
 
     def _refuse_past(self, count: int, limit: int, what: str) -> None:
         if count > limit:

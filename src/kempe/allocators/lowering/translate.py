@@ -18,7 +18,7 @@ from kempe.allocators.lowering.edges import (
 )
 from kempe.allocators.lowering.late import LateWrites
 from kempe.allocators.lowering.plain import Plain
-from kempe.analysis.liveness import LiveSets
+from kempe.analysis.live_sets import LiveSets
 from kempe.analysis.order import reverse_postorder
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.assignment import edge_position, first_gap, last_gap

@@ -18,7 +18,7 @@ from kempe.allocators.optimal.seats import Task
 from kempe.allocators.optimal.shuffle import NoOrder
 from kempe.allocators.optimal.solve import TOLERANCE, Solver
 from kempe.allocators.optimal.writing import write_plan
-from kempe.analysis.liveness import LiveSets
+from kempe.analysis.live_sets import LiveSets
 from kempe.model.assignment import Assignment
 from kempe.model.code import DROPPABLE, Code
 from kempe.model.cost import Tally

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Hashable
 from functools import cache
 
+from kempe.analysis.dataflow.variables import Access
 from kempe.analysis.statements import Expression
-from kempe.analysis.variables import Access
 from kempe.formats.llvm_ir.syntax import NAME, plain
 from kempe.formats.tac.arithmetic import quotient
 from kempe.model.operand import Constant

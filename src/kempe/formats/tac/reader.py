@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from kempe.analysis.liveness import LiveSets
+from kempe.analysis.live_sets import LiveSets
 from kempe.formats.files import Path, display_name, plain_text, read_text
 from kempe.formats.tac import syntax
 from kempe.formats.tac.lowering import lowered

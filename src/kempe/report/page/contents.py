@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kempe.analysis.live_values import liveness
+from kempe.analysis.liveness import liveness
 from kempe.model.errors import InputError
 from kempe.report.explanation import AnyStudy
 from kempe.report.graph_study import GraphStudy

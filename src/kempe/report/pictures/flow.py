@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable, Set
 from typing import NamedTuple
 
-from kempe.analysis.dataflow import Dataflow
+from kempe.analysis.dataflow.gen_kill import names
+from kempe.analysis.dataflow.solve import Dataflow
 from kempe.analysis.flow_graph import FlowGraph
 from kempe.analysis.frequencies import ensure_frequencies
-from kempe.analysis.gen_kill import names
-from kempe.analysis.live_values import Liveness
+from kempe.analysis.liveness import Liveness
 from kempe.analysis.statements import Statement, is_value
 from kempe.model.errors import InputError
 from kempe.model.function import Function

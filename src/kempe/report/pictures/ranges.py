@@ -5,7 +5,6 @@ from typing import NamedTuple
 from kempe.model import assignment as flat
 from kempe.model.code import COPY, READ, WRITE
 from kempe.model.machine import NONE
-from kempe.report.consequences import changes
 from kempe.report.pictures.lanes import Lanes, Piece
 from kempe.report.pictures.markup import CHARACTER, clipped, columns, columns_of, macros, shortened
 from kempe.report.pictures.sheet import ROW, TILE, Sheet
@@ -116,9 +115,10 @@ class _Ranges:
             remark = [Word("(copy removed)" if is_copy else "(dropped)")]
         elif row.kind == INSTRUCTION and code.instruction_clobbers[row.number] != NONE:
             style, sign = "clobbers", "✕ "
-        elif row.kind == INSTRUCTION and code.instruction_flags[row.number] & COPY:
-            for _, style, _ in changes(self._listing, row):
-                sign, remark = f"{_SIGNS[flat.KIND_NAMES.index(style)]} ", [Word(f"  {style}")]
+        elif row.charges and code.instruction_flags[row.number] & COPY:
+            kind = row.charges[0].kind
+            style, sign = flat.KIND_NAMES[kind], f"{_SIGNS[kind]} "
+            remark = [Word(f"  {style}")]
         remark = clipped(remark, _MOST_COLUMNS // 2)
         before, after = [Word("  "), *row.before], [Word(sign), *row.after]
         room = _MOST_COLUMNS - columns_of(remark)

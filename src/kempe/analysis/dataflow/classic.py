@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from kempe.analysis.gen_kill import GenKill
-from kempe.analysis.solver import WHOLE_BLOCK, Analysis
+from kempe.analysis.dataflow.gen_kill import GenKill
+from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis
+from kempe.analysis.dataflow.variables import variable_accesses
 from kempe.analysis.statements import (
     Expression,
     Statement,
@@ -13,7 +14,6 @@ from kempe.analysis.statements import (
     parameter_values,
     phi_inputs,
 )
-from kempe.analysis.variables import variable_accesses
 from kempe.model.function import Function
 from kempe.model.operand import Constant
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from kempe.analysis.classic import ANALYSES
+from kempe.analysis.dataflow.classic import ANALYSES
+from kempe.analysis.dataflow.gen_kill import BitProblem, GenKill
+from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis, Solver
 from kempe.analysis.flow_graph import FlowGraph
-from kempe.analysis.gen_kill import BitProblem, GenKill
-from kempe.analysis.solver import WHOLE_BLOCK, Analysis, Solver
 from kempe.analysis.statements import flow_graph
 from kempe.model.display import Drawn
 from kempe.model.errors import InputError

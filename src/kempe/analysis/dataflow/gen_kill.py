@@ -11,8 +11,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from itertools import compress
 from typing import Any, TypeVar
 
+from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis
 from kempe.analysis.flow_graph import FlowGraph
-from kempe.analysis.solver import WHOLE_BLOCK, Analysis
 from kempe.model.errors import InputError
 
 MAX_BITS = 2_000_000_000  # blocks times facts; the solver keeps four such tables
