@@ -21,7 +21,7 @@ def whole_cut(cut, wishes, links):
         cut.prefer_source(node, float(wish))
     for tail, head, forward, backward in links:
         cut.link(tail, head, float(forward), float(backward))
-    cut.solve()
+    cut.solve(len(wishes))
     return [cut.on_source_side(node) for node in range(len(wishes))]
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import kempe
@@ -57,6 +59,28 @@ def test_a_value_used_between_many_calls_takes_a_callee_saved_register():
     allocation = allocated("\n".join(["func f(a):", *[CALL, "print a"] * 5, "return a"]))
     assert edits(allocation) == (0, 0, 0)
     assert list(allocation.callee_saved_used) == ["s0"]
+
+
+def registers_before_the_early_exit(suffix, tail):
+    lines = [
+        f"func f(b:(r0)){suffix}:",
+        "a = b",
+        "test: a = a + 1",
+        "if a goto done{probability 0.5}",
+    ]
+    lines += ["work: op start()", *[f"{CALL}, needs_frame", "print a"] * 9, tail, "done: return"]
+    text = kempe.write_tac(allocated("\n".join(lines)))
+    assert "print s0" in text
+    return set(re.findall(r"\b[rs]\d\b", text.partition("work:")[0]))
+
+
+def test_an_early_exit_touches_no_callee_saved_register_if_the_host_shrink_wraps():
+    assert "s0" not in registers_before_the_early_exit(" with shrink_wraps", "")
+    assert "s0" in registers_before_the_early_exit("", "")
+
+
+def test_a_prologue_is_not_expected_inside_a_loop():
+    assert "s0" in registers_before_the_early_exit(" with shrink_wraps", "if a goto test")
 
 
 def test_a_slot_beats_a_callee_saved_register_that_needs_moves():

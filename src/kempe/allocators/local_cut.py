@@ -12,10 +12,9 @@ graph is in play, `mincut` is the better tool: its sink's trees keep deep loop n
 
 from typing import Final
 
+from kempe.allocators.mincut import INFINITE
 from kempe.model.arrays import filled, filled_floats, i64, vec
 from kempe.model.interrupts import POLL_MASK, poll
-
-INFINITE: Final = 1e100
 
 # States. A variable in a tree has the arc to its parent instead, or _ROOT.
 _ROOT: Final = -1

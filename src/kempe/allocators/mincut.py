@@ -12,7 +12,7 @@ from typing import Final
 from kempe.model.arrays import filled, filled_floats, i64, vec
 from kempe.model.interrupts import poll
 
-INFINITE: Final = 1e100
+INFINITE: Final = 1e100  # the cost of what is forbidden; a true infinity could not be subtracted
 
 _END: Final = -1
 _FREE: Final = -1  # parents that are no arc
@@ -30,7 +30,6 @@ class MinCut:
     """
 
     def __init__(self) -> None:
-        self.count: i64 = 0
         self.arc_count: i64 = 0
         self.first = vec[i64]()
         self.excess = vec[float]()  # capacity from the source if positive, to the sink if negative
@@ -48,9 +47,10 @@ class MinCut:
         self.last_active: i64 = _END
         self.orphan_count: i64 = 0
         self.clock: i64 = 0
-        self.work: i64 = 0
+        self.work: i64 = 0  # nodes since the last look for an interrupt
 
     def reset(self, count: i64) -> None:
+        """Makes room for at most this many nodes."""
         if count > len(self.first):
             room = count + (len(self.first) >> 1) + 16
             self.first = filled(room, 0)
@@ -66,7 +66,6 @@ class MinCut:
         if self.work > _NODES_A_POLL:
             self.work = 0
             poll()
-        self.count = count
         self.arc_count = 0
         first = self.first
         excess = self.excess
@@ -96,11 +95,12 @@ class MinCut:
     def on_source_side(self, node: i64) -> bool:
         return self.parent[node] != _FREE and self.sinkward[node] == 0
 
-    def solve(self) -> None:
+    def solve(self, count: i64) -> None:
+        """`count` is how many nodes were used."""
         self._push_along_links()
         self.first_active = self.last_active = _END
         self.clock = 0
-        for node in range(self.count):
+        for node in range(count):
             self.next_active[node] = _END
             self.stamp[node] = 0
             self.depth[node] = 1

@@ -1,21 +1,12 @@
-"""Which units are taken at which points.
-
-Instruction i has four points. A value may change register only in the gap before an
-instruction, so only at a READ_POINT.
-"""
+"""Which units are taken at which points."""
 
 # kempe: compiled
 
 from typing import Final
 
+from kempe.allocators.points import POINTS
 from kempe.model.arrays import filled, i64, vec
 from kempe.model.machine import Machine
-
-POINTS: Final = 4
-READ_POINT: Final = 0
-CLOBBER_POINT: Final = 1
-WRITE_POINT: Final = 2
-AFTER_POINT: Final = 3  # a result that nobody reads is dead by now
 
 _PAGE_SHIFT: Final = 5
 _LAST_BIT: Final = 31

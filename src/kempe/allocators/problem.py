@@ -7,31 +7,42 @@ It answers with a Placement that keeps these rules:
   In a ONE_MEMORY step at most one operand is in memory.
 - A value gains or changes a register only at a write or at a READ_POINT that is not a label's
   (entering a block it may be anywhere). It may give one up at any point outside an operand.
-- Across an edge whose site is NOWHERE, a value keeps its register or enters in memory.
+- Across an edge whose place is NOWHERE, a value keeps its register or enters in memory.
 """
 
 # kempe: compiled
 
 from kempe.allocators.journal import Journal
+from kempe.allocators.loans import Loans
 from kempe.allocators.lowering.coalesce import is_whole_copy, join_copies
-from kempe.allocators.lowering.edges import edge_sites
+from kempe.allocators.lowering.edges import edge_places
 from kempe.allocators.lowering.lower import lower
-from kempe.allocators.lowering.operand_solver import IN_MEMORY, OperandSolver
+from kempe.allocators.lowering.needs import IN_MEMORY
+from kempe.allocators.lowering.operand_solver import OperandSolver
 from kempe.allocators.lowering.prices import Prices
 from kempe.allocators.lowering.segments import find_segments, group_uses
-from kempe.allocators.occupancy import AFTER_POINT, POINTS, WRITE_POINT, Occupancy
-from kempe.model.arrays import Groups, append, filled, i64, vec
-from kempe.model.code import CHEAP, DROPPABLE, EARLY, MEMORY, READ, WRITE, Code, physical
+from kempe.allocators.points import (
+    POINTS,
+    READ_POINT,
+    end_point,
+    first_point,
+    phase_at,
+    step_at,
+)
+from kempe.model.arrays import filled, i64, vec
+from kempe.model.code import (
+    CHEAP,
+    COPY,
+    DROPPABLE,
+    MEMORY,
+    ONE_MEMORY,
+    READ,
+    WRITE,
+    Code,
+    physical,
+)
 from kempe.model.interrupts import poll
 from kempe.model.machine import NONE
-
-
-def _operand_steps(code: Code) -> vec[i64]:
-    steps = filled(len(code.operand_value), NONE)
-    for step in range(code.instruction_count):
-        for operand in range(code.operand_start[step], code.operand_start[step + 1]):
-            steps[operand] = step
-    return steps
 
 
 class Problem:
@@ -42,9 +53,11 @@ class Problem:
         self.code = code = self.plain.code
         self.journal: Journal | None = None
         self.blocked = obstacles.blocked
-        self.edge_site = edge_sites(code)
-        self.prices = Prices(self.plain, self.edge_site)
-        self.operand_step = _operand_steps(code)
+        self.edge_place = edge_places(code)
+        self.prices = Prices(self.plain, self.edge_place)
+        self.operand_step = filled(len(code.operand_value), NONE)
+        self.partner = filled(len(code.operand_value), NONE)  # the other end of an operand's copy
+        self._link_operands()
         poll()
         self._members = join_copies(code, self.operand_step) if coalesce else None
         accessed = code.operand_value[:]
@@ -58,21 +71,18 @@ class Problem:
         self._find_recipes()
         # 1 for a copy that edits will replace, and that is free between equal locations.
         self.removable = filled(code.instruction_count, 0)
-        # A loan: a blocked register that holds a copy of a value, so the value may sit in it.
-        self.loan_register = vec[i64]()
-        self.loan_start = vec[i64]()
-        self.loan_end = vec[i64]()
-        self._is_apart = filled(len(code.classes), NONE)  # 1 if no two of its registers overlap
-        self.loans = Groups(self._find_copies(obstacles.copy_end), code.value_count)
+        self._find_removable(obstacles.copy_end)
+        self.loans = Loans(code, obstacles)
 
     def start_of(self, operand: i64) -> i64:
         """The first of the operand's points."""
-        point = self.operand_step[operand] * POINTS
-        return point if self.code.operand_flags[operand] & (READ | EARLY) else point + WRITE_POINT
+        return first_point(self.operand_step[operand], self.code.operand_flags[operand])
 
     def end_of(self, operand: i64) -> i64:
-        point = self.operand_step[operand] * POINTS
-        return point + AFTER_POINT if self.code.operand_flags[operand] & WRITE else point + 1
+        return end_point(self.operand_step[operand], self.code.operand_flags[operand])
+
+    def weight_of(self, operand: i64) -> float:
+        return self.prices.block_weight[self.code.instruction_block[self.operand_step[operand]]]
 
     def enters(self, segment: i64) -> bool:
         """Whether the segment opens its block."""
@@ -81,13 +91,13 @@ class Problem:
 
     def leaves(self, segment: i64) -> bool:
         """Whether the segment closes its block."""
-        return self.segments.end[segment] & (POINTS - 1) == 0
+        return phase_at(self.segments.end[segment]) == READ_POINT
 
     def block_at(self, point: i64) -> i64:
-        return self.code.instruction_block[point >> 2]
+        return self.code.instruction_block[step_at(point)]
 
     def frequency_at(self, point: i64) -> float:
-        return self.code.block_frequency[self.code.instruction_block[point >> 2]]
+        return self.code.block_frequency[self.code.instruction_block[step_at(point)]]
 
     def source_value(self, value: i64, point: i64) -> i64:
         """The user's value that a plain value stands for at a point."""
@@ -124,12 +134,58 @@ class Problem:
                 return False
         return True
 
-    def hint(self, operand: i64, partner: i64, location: i64) -> i64:
-        """The register of the operand's class that makes its copy free, or NONE.
-
-        `partner` is the copy's other end, and is in the register `location`.
-        """
+    def is_memory_taken(self, operand: i64, locations: vec[i64]) -> bool:
+        """Whether another operand has the one place in memory that the step offers."""
         code = self.code
+        step = self.operand_step[operand]
+        if code.instruction_flags[step] & ONE_MEMORY:
+            for other in range(code.operand_start[step], code.operand_start[step + 1]):
+                if other != operand and locations[other] == IN_MEMORY:
+                    return True
+        return False
+
+    def memory_cost(self, operand: i64) -> float:
+        """What one run of the operand's step costs more if its value has no register there."""
+        machine = self.code.machine
+        recipe = self.recipe[self.code.operand_value[operand]]
+        if recipe != NONE:
+            return 0.0 if recipe == self.operand_step[operand] else machine.recompute_cost
+        flags = self.code.operand_flags[operand]
+        folds = flags & MEMORY != 0 and self.partner[operand] == NONE
+        cost = 0.0
+        if flags & READ:
+            cost += machine.memory_operand_cost if folds else machine.reload_cost
+        if flags & WRITE:
+            cost += machine.memory_operand_cost if folds else machine.spill_cost
+        return cost
+
+    def spill_cost(self, operand: i64) -> float:
+        """`memory_cost` over all runs. It is negative for a write that would be dropped."""
+        step = self.operand_step[operand]
+        cost = self.memory_cost(operand)
+        if step == self.recipe[self.code.operand_value[operand]] and self.may_skip_register(
+            operand
+        ):
+            cost -= self.code.machine.recompute_cost
+        return cost * self.frequency_at(step * POINTS)
+
+    def choices(self, operand: i64) -> vec[i64]:
+        """The registers of its class that are open to the operand's value over its points."""
+        value = self.code.operand_value[operand]
+        start, end = self.start_of(operand), self.end_of(operand)
+        order = self.code.class_of(value).order
+        return vec[i64]([each for each in order if self.loans.is_open(value, each, start, end)])
+
+    def hint(self, operand: i64, locations: vec[i64]) -> i64:
+        """The register of its class that makes the operand's copy free as things stand, or NONE."""
+        code = self.code
+        partner = self.partner[operand]
+        if partner == NONE:
+            return NONE
+        other = code.operand_value[partner]
+        location = physical(other) if other < 0 else locations[partner]
+        if location < 0:
+            return NONE
         theirs = code.machine.part_of(location, code.operand_part[partner])
         members = code.class_of(code.operand_value[operand])
         part = code.operand_part[operand]
@@ -139,17 +195,6 @@ class Problem:
             if code.machine.part_of(register, part) == theirs:
                 return register
         return NONE
-
-    def lend(self, taken: Occupancy, value: i64, start: i64, end: i64, lent: bool) -> None:
-        """Opens to the value, or closes again, those of its loans that meet the range."""
-        for index in range(self.loans.start[value], self.loans.start[value + 1]):
-            loan = self.loans.items[index]
-            first, last = self.loan_start[loan], self.loan_end[loan]
-            if first < end and last > start:
-                if lent:
-                    taken.release(self.loan_register[loan], first, last)
-                else:
-                    taken.take(self.loan_register[loan], first, last)
 
     def pins(self, step: i64) -> vec[i64]:
         """A register or IN_MEMORY for each operand of the step that is a value. Always exists."""
@@ -163,6 +208,16 @@ class Problem:
             operand += 1
         return solver.locations
 
+    def _link_operands(self) -> None:
+        code = self.code
+        for step in range(code.instruction_count):
+            first, end = code.operand_start[step], code.operand_start[step + 1]
+            for operand in range(first, end):
+                self.operand_step[operand] = step
+            if code.instruction_flags[step] & COPY and end - first == 2:
+                self.partner[first] = first + 1
+                self.partner[first + 1] = first
+
     def _find_recipes(self) -> None:
         code = self.code
         writes = filled(code.value_count, 0)
@@ -174,51 +229,12 @@ class Problem:
                 only_cheap = writes[value] == 1 and code.instruction_flags[step] & CHEAP != 0
                 self.recipe[value] = step if only_cheap else NONE
 
-    def _find_copies(self, copy_end: vec[i64]) -> vec[i64]:
-        """Returns the value of each loan."""
+    def _find_removable(self, copy_end: vec[i64]) -> None:
         code = self.code
-        borrowers = vec[i64]()
-        next_write = filled(code.value_count, code.instruction_count * POINTS)
-        for step in range(code.instruction_count - 1, -1, -1):
-            first = code.operand_start[step]
+        for step in range(code.instruction_count):
             if is_whole_copy(code, step):
-                target = code.operand_value[first]
-                source = code.operand_value[first + 1]
+                target = code.operand_value[code.operand_start[step]]
+                source = code.operand_value[code.operand_start[step] + 1]
                 added = self.plain.step_origin[step] == NONE
                 if target >= 0 or (source >= 0 and (added or copy_end[step] != NONE)):
                     self.removable[step] = 1
-                lasts = target < 0 <= source and NONE != copy_end[step] <= next_write[source]
-                if lasts and self._may_borrow(source, physical(target)):
-                    borrowers = append(borrowers, source)
-                    self.loan_register = append(self.loan_register, physical(target))
-                    self.loan_start = append(self.loan_start, step * POINTS + WRITE_POINT)
-                    self.loan_end = append(self.loan_end, self._loan_end(step, copy_end[step]))
-            for operand in range(first, code.operand_start[step + 1]):
-                if code.operand_value[operand] >= 0 and code.operand_flags[operand] & WRITE:
-                    next_write[code.operand_value[operand]] = step * POINTS
-        return borrowers
-
-    def _may_borrow(self, value: i64, register: i64) -> bool:
-        """Not where a loan would seem to free a neighbour too, as among overlapping tuples."""
-        code = self.code
-        members = code.value_class[value]
-        if self._is_apart[members] == NONE:
-            self._is_apart[members] = 1
-            seen = filled(code.machine.unit_count, 0)
-            for member in code.classes[members].order:
-                for at in range(
-                    code.machine.unit_start[member], code.machine.unit_start[member + 1]
-                ):
-                    if seen[code.machine.units[at]]:
-                        self._is_apart[members] = 0
-                    seen[code.machine.units[at]] = 1
-        return self._is_apart[members] != 0 and code.classes[members].rank[register] != NONE
-
-    def _loan_end(self, copy: i64, end: i64) -> i64:
-        """Stops short of a last reader with an early write, which may be to that register."""
-        code = self.code
-        last = (end - 1) >> 2
-        for operand in range(code.operand_start[last], code.operand_start[last + 1]):
-            if last != copy and code.operand_flags[operand] & EARLY:
-                return last * POINTS
-        return end

@@ -2,7 +2,7 @@
 
 from kempe.allocators import journal as causes
 from kempe.allocators.journal import Decision
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.machine import NONE
 from kempe.report.rows import Listing, Place, value_word

@@ -18,14 +18,14 @@ from kempe.allocators.coloring.graph import Graph
 from kempe.allocators.coloring.record import Recorder
 from kempe.allocators.coloring.reduce import Reducer
 from kempe.allocators.coloring.select import Selector
-from kempe.allocators.occupancy import POINTS
 from kempe.allocators.placement import Placement
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import Groups, i64, vec
 from kempe.model.machine import NONE
 
 
-def place(problem: Problem, rotate: bool = False) -> Placement:
+def place(problem: Problem, rotate: bool) -> Placement:
     """With `rotate`, registers are taken in turn, which leaves a later scheduler more freedom."""
     builder = Builder(problem)
     recorder = None if problem.journal is None else Recorder(builder, problem.journal)

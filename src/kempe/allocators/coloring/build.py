@@ -8,16 +8,16 @@ from kempe.allocators.coloring.graph import Graph, Node
 from kempe.allocators.coloring.rivalry import Rivalry
 from kempe.allocators.coloring.values import (
     choices_for_life,
-    choices_for_operand,
     is_fleeting,
     spill_cost,
 )
 from kempe.allocators.lowering.coalesce import is_whole_copy
-from kempe.allocators.occupancy import POINTS, WRITE_POINT
+from kempe.allocators.points import POINTS, WRITE_POINT
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import Groups, append, filled, filled_floats, i64, pop, vec
 from kempe.model.code import EARLY, ONE_MEMORY, READ, WRITE, Code, physical
 from kempe.model.errors import InputError
+from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE
 
 # The graph can be quadratic in the function, so it is measured before it is built.
@@ -107,8 +107,7 @@ class Builder:
             elif may_fold and self.problem.may_skip_register(operand):
                 may_fold = code.instruction_flags[step] & ONE_MEMORY == 0
             else:
-                choices = choices_for_operand(self.problem, operand)
-                self._add_temporary(operand, choices, last_temporary)
+                self._add_temporary(operand, self.problem.choices(operand), last_temporary)
 
     def _add_temporary(self, operand: i64, choices: vec[i64], last_temporary: vec[i64]) -> None:
         problem = self.problem
@@ -149,6 +148,8 @@ class Builder:
             block = self.problem.block_at(start)
             # Values that enter a block together have met where one of them was written.
             if block == 0 or start != code.block_start[block] * POINTS:
+                if new & POLL_MASK == POLL_MASK or len(live) > POLL_MASK:
+                    poll()
                 number = self.range_node[new]
                 equal = self._copied_from(number, start)
                 index: i64 = 0

@@ -1,11 +1,12 @@
 """Writes each round's graph and steps, and the reason for each spill, into the journal."""
 
+from statistics import mode
+
 from kempe.allocators.coloring.build import Builder
 from kempe.allocators.coloring.graph import Graph
 from kempe.allocators.coloring.reduce import Reducer
-from kempe.allocators.coloring.values import first_denied
 from kempe.allocators.journal import BLOCKED, CLOBBER, FRAGMENTED, PRESSURE, Journal, Round
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import Groups, append, filled, i64, vec
 from kempe.model.machine import NONE, Machine
@@ -62,7 +63,7 @@ class Recorder:
         point = max(denials)
         order = self.problem.code.class_of(value).order
         spared = [
-            r for r in order if first_denied(self.problem, value, r, point, point + 1) > point
+            r for r in order if self.problem.loans.first_denied(value, r, point, point + 1) > point
         ]
         cause: i64 = BLOCKED if spared else CLOBBER
         decision = self.journal.record(value, cause, point, vec[i64](), self.builder.cost[value])
@@ -75,7 +76,9 @@ class Recorder:
         for register in self.problem.code.class_of(value).order:
             for segment in range(segments.first[value], segments.first[value + 1]):
                 end = segments.end[segment]
-                point = first_denied(self.problem, value, register, segments.start[segment], end)
+                point = self.problem.loans.first_denied(
+                    value, register, segments.start[segment], end
+                )
                 if point < end:
                     points.append(point)
                     break
@@ -160,7 +163,4 @@ def _most_crowded(
 def _commonest(points: list[int]) -> int:
     """A point of the step that occurs most."""
     steps = [point // POINTS for point in points]
-    counts: dict[int, int] = {}
-    for step in steps:
-        counts[step] = counts.get(step, 0) + 1
-    return points[steps.index(max(counts, key=counts.__getitem__))]
+    return points[steps.index(mode(steps))]

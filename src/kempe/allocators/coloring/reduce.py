@@ -17,7 +17,9 @@ from heapq import heappop, heappush
 from typing import Final
 
 from kempe.allocators.coloring.graph import Graph, Node
+from kempe.allocators.lowering.needs import common_registers
 from kempe.model.arrays import append, filled, i64, pop, sorted_order, vec
+from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE
 
 SIMPLIFY: Final = 0
@@ -113,6 +115,8 @@ class Reducer:
         self._record(action, number, NONE)
         self.gone[number] = 1
         self.stack = append(self.stack, number)
+        if len(self.stack) & POLL_MASK == POLL_MASK:
+            poll()
         node = self.nodes[number]
         for neighbour in node.neighbours:
             if not self.gone[neighbour]:
@@ -173,7 +177,7 @@ class Reducer:
         if large == small or graph.adjacent(large, small):
             self._close(move)
             return
-        common = _common(self.nodes[large].choices, self.nodes[small].choices)
+        common = common_registers(self.nodes[large].choices, self.nodes[small].choices)
         if len(common) == 0:
             self._close(move)
         elif self._george(large, small, len(common)) or self._briggs(large, small, len(common)):
@@ -245,12 +249,3 @@ def _spill_priority(node: Node) -> float:
     if node.operand != NONE:
         return _NEVER
     return _LAST_RESORT if node.fleeting else node.cost / float(node.degree + 1)
-
-
-def _common(first: vec[i64], second: vec[i64]) -> vec[i64]:
-    common = vec[i64]()
-    for index in range(len(first)):
-        register = first[index]
-        if (index < len(second) and second[index] == register) or register in second:
-            common = append(common, register)
-    return common

@@ -4,10 +4,11 @@
 
 from typing import Final
 
+from kempe.allocators.callee_saved import CalleeSaved
 from kempe.allocators.coloring.graph import Graph, Node
 from kempe.model.arrays import filled, filled_floats, i64, vec
 from kempe.model.code import Code
-from kempe.model.cost import saved_anyway
+from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE, Machine
 
 _HEARSAY: Final = 0.5  # how much the wish of a node that has no register yet counts
@@ -21,7 +22,7 @@ class Selector:
         self.machine: Machine = code.machine
         self.rotate = rotate
         self.saving_cost = code.machine.callee_saved_cost * code.block_frequency[0]
-        self.saved = saved_anyway(code)
+        self.saved = CalleeSaved(code)
         self.denied_to = filled(code.machine.unit_count, NONE)
         self.gain = filled_floats(code.machine.register_count, 0.0)
         self.last_taken = filled(code.machine.register_count, NONE)
@@ -31,11 +32,14 @@ class Selector:
         nodes = self.graph.nodes
         for turn in range(len(stack)):
             number = stack[len(stack) - 1 - turn]
+            if turn & POLL_MASK == POLL_MASK:
+                poll()
             self._survey(number)
             register = self._best(number)
             nodes[number].register = register
             if register != NONE:
-                self._take(register, turn)
+                self.last_taken[register] = turn
+                self.saved.use(register)
         for number in range(len(nodes)):
             nodes[number].register = nodes[self.graph.root(number)].register
 
@@ -73,15 +77,13 @@ class Selector:
         best_gain = 0.0
         for register in self.graph.nodes[number].choices:
             free = True
-            unsaved = False
             for index in range(machine.unit_start[register], machine.unit_start[register + 1]):
-                unit = machine.units[index]
-                free = free and self.denied_to[unit] != number
-                owner = machine.saved_register[unit]
-                unsaved = unsaved or (owner != NONE and not self.saved[owner])
+                free = free and self.denied_to[machine.units[index]] != number
             if not free:
                 continue
-            gain = self.gain[register] - (self.saving_cost if unsaved else 0.0)
+            gain = self.gain[register] - (
+                self.saving_cost if self.saved.needs_saving(register) else 0.0
+            )
             if (
                 best == NONE
                 or gain > best_gain
@@ -93,11 +95,3 @@ class Selector:
 
     def _older(self, register: i64, other: i64) -> bool:
         return self.rotate and self.last_taken[register] < self.last_taken[other]
-
-    def _take(self, register: i64, turn: i64) -> None:
-        machine = self.machine
-        self.last_taken[register] = turn
-        for index in range(machine.unit_start[register], machine.unit_start[register + 1]):
-            owner = machine.saved_register[machine.units[index]]
-            if owner != NONE:
-                self.saved[owner] = 1

@@ -20,8 +20,8 @@ from kempe.allocators.fast.regions import Regions
 from kempe.allocators.fast.seats import Seats
 from kempe.allocators.fast.whole import Homes
 from kempe.allocators.lowering.edges import NOWHERE
-from kempe.allocators.occupancy import POINTS
 from kempe.allocators.placement import Placement
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import Groups, filled, i64, vec
 from kempe.model.interrupts import POLL_MASK, poll
@@ -42,7 +42,7 @@ def place(problem: Problem, rotate: bool) -> Placement:
             evictor.run()
             if evictor.lost_recipe:
                 continue
-        if len(seats.placement.piece_value) and NOWHERE in problem.edge_site:
+        if len(seats.placement.piece_value) and NOWHERE in problem.edge_place:
             _respect_fixed_edges(problem, seats.placement)
         if recorder is not None and problem.journal is not None:
             recorder.close(problem.journal)
@@ -58,27 +58,26 @@ def _seat_by_density(seats: Seats, rotate: bool, recorder: Recorder | None) -> N
         if value & POLL_MASK == POLL_MASK:
             poll()
         if problem.uses.start[value] < problem.uses.start[value + 1]:
-            ranks[value] = _rank(seats, value)
+            ranks[value] = _rank(problem, value)
             homes.wish(value)
     order = Groups(ranks, _RANKS).items
     for index in range(len(order)):
         if index & POLL_MASK == POLL_MASK:
             poll()
         value = order[index]
-        seats.gather_hints(problem.uses.start[value], problem.uses.start[value + 1])
+        seats.gather_hints(value)
         seats.lend(value, True)
         register = homes.find(value)
-        if register != NONE and _is_worth(seats, value, seats.opening_price(register)):
+        if register != NONE and _is_worth(problem, value, seats.opening_price(register)):
             homes.settle(value, register)
         else:
             if recorder is not None:
-                recorder.homeless(value, register != NONE, _memory_cost(seats, value))
+                recorder.homeless(value, register != NONE, _memory_cost(problem, value))
             regions.place(value)
         seats.lend(value, False)
 
 
-def _rank(seats: Seats, value: i64) -> i64:
-    problem = seats.problem
+def _rank(problem: Problem, value: i64) -> i64:
     segments = problem.segments
     length = 0.0
     heaviest = 0.0
@@ -87,22 +86,22 @@ def _rank(seats: Seats, value: i64) -> i64:
         weight = problem.prices.block_weight[problem.block_at(start)]
         length += weight * float(segments.end[segment] - start)
         heaviest = max(heaviest, weight)
-    density = _memory_cost(seats, value) / (length + _PADDING * heaviest)
+    density = _memory_cost(problem, value) / (length + _PADDING * heaviest)
     if not density > 0.0:
         return _RANKS - 1
     return i64(min(max(-log(density) * _RANKS_A_FOLD, 0.0), float(_RANKS - 1)))
 
 
-def _memory_cost(seats: Seats, value: i64) -> float:
-    uses = seats.problem.uses
+def _memory_cost(problem: Problem, value: i64) -> float:
+    uses = problem.uses
     cost = 0.0
     for use in range(uses.start[value], uses.start[value + 1]):
-        cost += seats.memory_cost(uses.items[use]) * seats.weight(uses.items[use])
+        cost += problem.memory_cost(uses.items[use]) * problem.weight_of(uses.items[use])
     return cost
 
 
-def _is_worth(seats: Seats, value: i64, price: float) -> bool:
-    return price == 0.0 or _memory_cost(seats, value) >= price
+def _is_worth(problem: Problem, value: i64, price: float) -> bool:
+    return price == 0.0 or _memory_cost(problem, value) >= price
 
 
 def _respect_fixed_edges(problem: Problem, placement: Placement) -> None:
@@ -123,7 +122,7 @@ def _respect_fixed_edges(problem: Problem, placement: Placement) -> None:
             for at in range(code.incoming.start[block], code.incoming.start[block + 1]):
                 edge = code.incoming.items[at]
                 moves = leaves_in[code.edge_source[edge]] != placement.piece_register[piece]
-                if moves and problem.edge_site[edge] == NOWHERE:
+                if moves and problem.edge_place[edge] == NOWHERE:
                     placement.piece_start[piece] = min(start + POINTS, placement.piece_end[piece])
                     break
         _note_exits(problem, placement, own, leaves_in, False)

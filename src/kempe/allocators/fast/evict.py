@@ -6,13 +6,18 @@ ahead. It returns to its register at its next use, or at the end of the block.
 
 # kempe: compiled
 
+from math import inf
+from typing import Final
+
 from kempe.allocators.fast.record import Recorder
-from kempe.allocators.fast.seats import NO_COST, Seats
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.fast.seats import Seats
+from kempe.allocators.points import POINTS, READ_POINT, phase_at, step_at
 from kempe.model.arrays import append, filled, filled_floats, i64, vec
 from kempe.model.code import READ
 from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE
+
+_SPILL_SHARE: Final = 0.25  # of a value's one spill, charged to the eviction that brings it about
 
 
 class Evictor:
@@ -66,7 +71,7 @@ class Evictor:
     def _enlist(self) -> None:
         """Takes note of the new pieces."""
         for piece in range(len(self.next_piece), len(self.pieces.piece_start)):
-            step = self.pieces.piece_start[piece] >> 2
+            step = step_at(self.pieces.piece_start[piece])
             self.next_piece = append(self.next_piece, self.first_at[step])
             self.first_at[step] = piece
             if step == self.step:
@@ -123,7 +128,7 @@ class Evictor:
                 for at in range(machine.unit_start[register], machine.unit_start[register + 1]):
                     unit_price[machine.units[at]] += price
         best: i64 = NONE
-        least = NO_COST
+        least = inf
         for register in self.seats.code.class_of(value).order:
             price = 0.0
             for at in range(machine.unit_start[register], machine.unit_start[register + 1]):
@@ -141,14 +146,14 @@ class Evictor:
         machine = self.seats.machine
         value = self.pieces.piece_value[piece]
         back = self._return_point(piece, point)
-        if back >> 2 == self.step:
-            return NO_COST
+        if step_at(back) == self.step:
+            return inf
         if back == NONE:
             return machine.reload_cost
-        nearness = 1.0 / float((back >> 2) - self.step)
+        nearness = 1.0 / float(step_at(back) - self.step)
         if self.problem.recipe[value] != NONE:
             return machine.recompute_cost + nearness
-        spill = 0.0 if self.pieces.home[value] == NONE else machine.spill_cost * 0.25
+        spill = 0.0 if self.pieces.home[value] == NONE else machine.spill_cost * _SPILL_SHARE
         return machine.reload_cost + spill + nearness
 
     def _next_use(self, value: i64, point: i64) -> i64:
@@ -171,7 +176,7 @@ class Evictor:
         use = self._next_use(value, point)
         if use < problem.uses.start[value + 1] and problem.start_of(problem.uses.items[use]) < end:
             return problem.start_of(problem.uses.items[use])
-        leaves = end & (POINTS - 1) == 0 and end > (self.step + 1) * POINTS
+        leaves = phase_at(end) == READ_POINT and end > (self.step + 1) * POINTS
         return end - POINTS if leaves else NONE
 
     def _evict(self, piece: i64, point: i64) -> None:

@@ -3,7 +3,7 @@
 # kempe: compiled
 
 from kempe.allocators.fast.seats import Seats
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
+from kempe.allocators.lowering.needs import IN_MEMORY
 from kempe.model.arrays import append, i64
 from kempe.model.code import READ, WRITE
 from kempe.model.interrupts import POLL_MASK, poll
@@ -19,7 +19,7 @@ def seat_uses(seats: Seats, value: i64, use: i64, end_use: i64) -> None:
             poll()
         operand = items[use]
         register = _furthest_register(seats, value, use, end_use)
-        until = use if register == NONE else covered(seats, register, use, end_use)
+        until = use if register == NONE else _covered(seats, register, use, end_use)
         if _better_in_memory(seats, use, until):
             seats.location[operand] = IN_MEMORY
             use += 1
@@ -32,7 +32,7 @@ def seat_uses(seats: Seats, value: i64, use: i64, end_use: i64) -> None:
             use = until
 
 
-def covered(seats: Seats, register: i64, use: i64, end_use: i64) -> i64:
+def _covered(seats: Seats, register: i64, use: i64, end_use: i64) -> i64:
     """The first use that the register does not reach from the given one."""
     problem = seats.problem
     point = problem.start_of(problem.uses.items[use])
@@ -48,10 +48,11 @@ def covered(seats: Seats, register: i64, use: i64, end_use: i64) -> i64:
 def _furthest_register(seats: Seats, value: i64, use: i64, end_use: i64) -> i64:
     best: i64 = NONE
     furthest = use
+    hints = seats.hints
     order = seats.code.class_of(value).order
-    for index in range(-seats.hint_count, len(order)):
-        register = order[index] if index >= 0 else seats.hints[index + seats.hint_count]
-        until = covered(seats, register, use, end_use)
+    for index in range(-hints.count, len(order)):
+        register = order[index] if index >= 0 else hints.registers[index + hints.count]
+        until = _covered(seats, register, use, end_use)
         if until > furthest and (best == NONE or seats.opening_price(register) == 0.0):
             best, furthest = register, until
             if until == end_use:
@@ -61,8 +62,11 @@ def _furthest_register(seats: Seats, value: i64, use: i64, end_use: i64) -> i64:
 
 def _better_in_memory(seats: Seats, use: i64, until: i64) -> bool:
     """Whether to leave the first of the uses that a register could span without it."""
-    items = seats.problem.uses.items
-    if not seats.may_be_in_memory(items[use]):
+    problem = seats.problem
+    items = problem.uses.items
+    if not problem.may_skip_register(items[use]) or problem.is_memory_taken(
+        items[use], seats.location
+    ):
         return False
     if until <= use + 1:
         return True
@@ -71,6 +75,6 @@ def _better_in_memory(seats: Seats, use: i64, until: i64) -> bool:
     if seats.code.operand_flags[items[use]] & WRITE:
         cost += machine.spill_cost
     while use < until and cost >= 0.0:
-        cost -= seats.memory_cost(items[use])
+        cost -= problem.memory_cost(items[use])
         use += 1
-    return cost >= 0.0 and seats.problem.recipe[seats.code.operand_value[items[use - 1]]] == NONE
+    return cost >= 0.0 and problem.recipe[seats.code.operand_value[items[use - 1]]] == NONE

@@ -12,7 +12,8 @@ from kempe.allocators.journal import (
     Decision,
     Journal,
 )
-from kempe.allocators.occupancy import CLOBBER_POINT, POINTS, Occupancy
+from kempe.allocators.occupancy import Occupancy
+from kempe.allocators.points import CLOBBER_POINT, POINTS
 from kempe.model.arrays import append, i64, vec
 from kempe.model.machine import NONE
 

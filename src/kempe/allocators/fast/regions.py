@@ -14,7 +14,7 @@ from typing import Final
 from kempe.allocators.fast.local import seat_uses
 from kempe.allocators.fast.seats import Seats
 from kempe.allocators.mincut import INFINITE, MinCut
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.code import WRITE
 from kempe.model.machine import NONE
@@ -120,7 +120,7 @@ class Regions:
         best: i64 = NONE
         least = (total - gathered) * _WORTHWHILE
         for register in seats.code.class_of(self.value).order:
-            loss = seats.opening_price(register) - seats.gain[register]
+            loss = seats.opening_price(register) - seats.hints.gain[register]
             at: i64 = 0
             while at < len(sample) and loss < least:
                 segment = sample[at]
@@ -150,8 +150,7 @@ class Regions:
             if self._price_segment(self.members[priced], register):
                 self._price_edges(self.members[priced])
             priced += 1
-        cut.count = 2 * priced
-        cut.solve()
+        cut.solve(2 * priced)
         claimed = False
         for index in self.members:
             enters = cut.on_source_side(self.node[index])
@@ -206,7 +205,7 @@ class Regions:
         ):
             saving = self.reload_cost
             if use + 1 == end_use:
-                saving = min(saving, self.seats.memory_cost(items[use]))
+                saving = min(saving, problem.memory_cost(items[use]))
             cut.prefer_source(entry, problem.prices.in_block(block, saving))
             return True
         cut.prefer_source(entry, -INFINITE)

@@ -2,7 +2,9 @@
 
 # kempe: compiled
 
-from kempe.allocators.fast.seats import NO_COST, Seats
+from math import inf
+
+from kempe.allocators.fast.seats import Seats
 from kempe.allocators.occupancy import Occupancy
 from kempe.model.arrays import append, i64, vec
 from kempe.model.machine import NONE
@@ -22,8 +24,8 @@ class Homes:
 
     def wish(self, value: i64) -> None:
         seats = self.seats
-        seats.gather_hints(self.problem.uses.start[value], self.problem.uses.start[value + 1])
-        if seats.hint_count:
+        seats.gather_hints(value)
+        if seats.hints.count:
             self._load(value)
             seats.lend(value, True)
             register = self._best_hint()
@@ -36,7 +38,7 @@ class Homes:
         seats = self.seats
         self._load(value)
         best = self._best_hint()
-        least = NO_COST if best == NONE else seats.opening_price(best) - seats.gain[best]
+        least = inf if best == NONE else seats.opening_price(best) - seats.hints.gain[best]
         if least <= 0.0:
             return best
         order = seats.code.class_of(value).order
@@ -61,17 +63,17 @@ class Homes:
         """Gives the value that was last looked for its home."""
         seats = self.seats
         self._mark(seats.taken, register)
-        seats.open(register)
+        seats.saved.use(register)
         seats.placement.home[value] = register
         seats.seat(self.problem.uses.start[value], self.problem.uses.start[value + 1], register)
 
     def _best_hint(self) -> i64:
         seats = self.seats
         best: i64 = NONE
-        least = NO_COST
-        for index in range(seats.hint_count):
-            hint = seats.hints[index]
-            cost = seats.opening_price(hint) - seats.gain[hint]
+        least = inf
+        for index in range(seats.hints.count):
+            hint = seats.hints.registers[index]
+            cost = seats.opening_price(hint) - seats.hints.gain[hint]
             if cost < least and self._is_free(seats.taken, hint):
                 best, least = hint, cost
         return best

@@ -5,7 +5,14 @@
 from typing import Final
 
 from kempe.allocators.finishing.runs import Runs
-from kempe.allocators.finishing.transfers import Transfers, own_site
+from kempe.allocators.finishing.transfers import (
+    Transfers,
+    gap_site,
+    own_edge,
+    own_site,
+    step_of,
+    step_site,
+)
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import Groups, append, filled, i64, vec
 from kempe.model.assignment import slot_location
@@ -71,17 +78,18 @@ class _ReaderSearch:
         outcome = self._edits(index + 1, site)
         if outcome != _OPEN:
             return outcome == _READ
-        if site < 2 * code.instruction_count:
-            blocks = filled(1, code.instruction_block[site >> 1])
+        edge = own_edge(self.problem, site)
+        if edge == NONE:
+            blocks = filled(1, code.instruction_block[step_of(site)])
             first_site = site + 1
         else:
-            blocks = filled(1, code.edge_target[site - 2 * code.instruction_count])
-            first_site = 2 * code.block_start[blocks[0]]
+            blocks = filled(1, code.edge_target[edge])
+            first_site = gap_site(code.block_start[blocks[0]])
         done: i64 = 0
         while done < len(blocks):
             block = blocks[done]
             outcome = self._rest_of_block(
-                block, 2 * code.block_start[block] if done else first_site
+                block, gap_site(code.block_start[block]) if done else first_site
             )
             done += 1
             if outcome == _READ:
@@ -101,8 +109,9 @@ class _ReaderSearch:
         return False
 
     def _rest_of_block(self, block: i64, first_site: i64) -> i64:
-        for site in range(first_site, 2 * self.problem.code.block_start[block + 1]):
-            outcome = self._step(site >> 1) if site & 1 else _OPEN
+        for site in range(first_site, gap_site(self.problem.code.block_start[block + 1])):
+            step = step_of(site)
+            outcome = self._step(step) if site == step_site(step) else _OPEN
             if outcome == _OPEN:
                 outcome = self._edits(self.sites.start[site], site)
             if outcome != _OPEN:

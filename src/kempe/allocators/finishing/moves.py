@@ -3,8 +3,15 @@
 # kempe: compiled
 
 from kempe.allocators.finishing.runs import Runs
-from kempe.allocators.finishing.transfers import Transfers, edge_site
-from kempe.allocators.occupancy import POINTS, WRITE_POINT
+from kempe.allocators.finishing.transfers import (
+    Transfers,
+    edge_site,
+    gap_site,
+    own_edge,
+    step_of,
+    step_site,
+)
+from kempe.allocators.points import POINTS, WRITE_POINT, step_at
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.assignment import slot_location
@@ -23,9 +30,9 @@ def add_relocations(problem: Problem, runs: Runs, transfers: Transfers) -> None:
             last = runs.first[segment + 1] - 1
             at_exit[problem.block_at(segments.start[segment])] = runs.location[last]
             for run in range(runs.first[segment], last):
-                site = 2 * (runs.end[run] // POINTS)
+                site = gap_site(step_at(runs.end[run]))
                 # Before the function's first step, every live value is undefined.
-                if site > 2:
+                if site > gap_site(1):
                     _relocate(
                         runs, transfers, site, value, runs.location[run], runs.location[run + 1]
                     )
@@ -53,9 +60,9 @@ def add_copies(problem: Problem, runs: Runs, transfers: Transfers) -> None:
             continue
         value = code.operand_value[first + 1]
         if value < 0 or target < 0:
-            transfers.add(2 * step + 1, written, source, target)
+            transfers.add(step_site(step), written, source, target)
         else:
-            _relocate(runs, transfers, 2 * step + 1, value, source, target)
+            _relocate(runs, transfers, step_site(step), value, source, target)
 
 
 def _dies_at_once(problem: Problem, value: i64, step: i64) -> bool:
@@ -149,7 +156,7 @@ class MoveOrder:
     def _free_register(self, site: i64, value: i64, in_use: vec[i64]) -> i64:
         code = self.problem.code
         machine = code.machine
-        after = (site >> 1) * POINTS
+        after = step_of(site) * POINTS
         before = after - 1
         edge = self._edge_at(site)
         if edge != NONE:
@@ -170,11 +177,10 @@ class MoveOrder:
 
     def _edge_at(self, site: i64) -> i64:
         code = self.problem.code
-        if site >= 2 * code.instruction_count:
-            return site - 2 * code.instruction_count
-        if not site & 1:
-            return NONE
-        block = code.instruction_block[site >> 1]
-        if site >> 1 == code.block_start[block]:
+        step = step_of(site)
+        if step >= code.instruction_count or site == gap_site(step):
+            return own_edge(self.problem, site)
+        block = code.instruction_block[step]
+        if step == code.block_start[block]:
             return code.incoming.items[code.incoming.start[block]]
         return code.edge_start[block]

@@ -13,8 +13,13 @@ register or its value is written. Facts cross every edge but those that close lo
 from typing import Final
 
 from kempe.allocators.finishing.runs import Runs
-from kempe.allocators.finishing.transfers import Transfers, own_site
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.finishing.transfers import (
+    Transfers,
+    gap_site,
+    own_site,
+    step_site,
+)
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.code import READ, WRITE
@@ -53,9 +58,7 @@ class RedundantEdits:
 
     def _step(self, step: i64) -> None:
         code = self.problem.code
-        sites = self.sites
-        if sites.start[2 * step] < sites.start[2 * step + 1]:
-            self._edits(2 * step)
+        self._edits(gap_site(step))
         if self.problem.removable[step]:
             self._copy(step)
             return
@@ -75,8 +78,7 @@ class RedundantEdits:
                     self._overwrite(locations[operand])
                 self._forget(code.operand_value[operand])
                 self._note_operand(operand)
-        if sites.start[2 * step + 1] < sites.start[2 * step + 2]:
-            self._edits(2 * step + 1)
+        self._edits(step_site(step))
 
     def _note_operand(self, operand: i64) -> None:
         value = self.problem.code.operand_value[operand]
@@ -90,9 +92,9 @@ class RedundantEdits:
         read = code.operand_value[first + 1]
         source = self.runs.operand_location[first + 1]
         target = self.runs.operand_location[first]
-        if self.sites.start[2 * step + 1] < self.sites.start[2 * step + 2]:
-            transfer = self.sites.items[self.sites.start[2 * step + 1]]
-            self._edit(transfer, read)
+        site = step_site(step)
+        if self.sites.start[site] < self.sites.start[site + 1]:
+            self._edit(self.sites.items[self.sites.start[site]], read)
         elif source != target:
             target = NONE  # its result is dead, so nothing was moved
         self._forget(written)

@@ -11,10 +11,10 @@ spill, so the cheapest places are a minimum cut. A value is reloaded clean and n
 # kempe: compiled
 
 from kempe.allocators.finishing.runs import Runs
-from kempe.allocators.finishing.transfers import Transfers, edge_site
+from kempe.allocators.finishing.transfers import Transfers, edge_site, gap_site
 from kempe.allocators.lowering.edges import AT_TARGET
 from kempe.allocators.mincut import INFINITE, MinCut
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS, step_at
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.assignment import slot_location
@@ -59,13 +59,10 @@ class SpillPlacer:
         while done < len(self.exits):
             self._add_edges(self.exits[done], self.exits[done + 1], self.exits[done + 2])
             done += 3
-        self.cut.count = self.count
-        self.cut.solve()
-        options = self.options
+        self.cut.solve(self.count)
+        cut, options = self.cut, self.options
         for at in range(0, len(options), 4):
-            if self.cut.on_source_side(options[at]) and not self.cut.on_source_side(
-                options[at + 1]
-            ):
+            if cut.on_source_side(options[at]) and not cut.on_source_side(options[at + 1]):
                 transfers.add(options[at + 2], value, options[at + 3], slot_location(value))
 
     def _add_segment(self, segment: i64, use: i64) -> i64:
@@ -89,7 +86,7 @@ class SpillPlacer:
                     self.cut.link(stale, 0, INFINITE, 0.0)
                 stale = NONE
             elif opens:
-                stale = self._stretch(runs.start[run] >> 2, register, not enters)
+                stale = self._stretch(step_at(runs.start[run]), register, not enters)
             while use < last_use and problem.start_of(problem.uses.items[use]) < runs.end[run]:
                 operand = problem.uses.items[use]
                 if register >= 0 and flags[operand] & (READ | WRITE) == READ | WRITE:
@@ -111,7 +108,7 @@ class SpillPlacer:
         self.count += 2
         block = code.instruction_block[step]
         price = self.problem.prices.in_block(block, code.machine.spill_cost)
-        self._option(tail, tail + 1, price + self._frame_price(block), 2 * step + 2, register)
+        self._option(tail, tail + 1, price + self._frame_price(block), gap_site(step + 1), register)
         return tail + 1
 
     def _add_edges(self, source: i64, tail: i64, register: i64) -> None:
@@ -126,7 +123,7 @@ class SpillPlacer:
                     continue
                 self._add_segment(segment, problem.uses.start[self.value + 1])
             price = problem.prices.on_edge(edge, code.machine.spill_cost)
-            price += self._frame_price(block if problem.edge_site[edge] == AT_TARGET else source)
+            price += self._frame_price(block if problem.edge_place[edge] == AT_TARGET else source)
             self._option(tail, self.entry_node[block], price, edge_site(problem, edge), register)
 
     def _frame_price(self, block: i64) -> float:

@@ -34,14 +34,31 @@ class Transfers:
         return Groups(self.site, own_site(problem, problem.code.edge_count))
 
 
+def gap_site(step: i64) -> i64:
+    return 2 * step
+
+
+def step_site(step: i64) -> i64:
+    return 2 * step + 1
+
+
+def step_of(site: i64) -> i64:
+    return site >> 1
+
+
+def own_edge(problem: Problem, site: i64) -> i64:
+    """The edge whose own site it is, or NONE."""
+    return max(site - own_site(problem, 0), NONE)
+
+
 def own_site(problem: Problem, edge: i64) -> i64:
-    return 2 * problem.code.instruction_count + edge
+    return gap_site(problem.code.instruction_count) + edge
 
 
 def edge_site(problem: Problem, edge: i64) -> i64:
     code = problem.code
-    if problem.edge_site[edge] == AT_SOURCE:
-        return 2 * code.block_start[code.edge_source[edge] + 1] - 1
-    if problem.edge_site[edge] == AT_TARGET:
-        return 2 * code.block_start[code.edge_target[edge]] + 1
+    if problem.edge_place[edge] == AT_SOURCE:
+        return step_site(code.block_start[code.edge_source[edge] + 1] - 1)
+    if problem.edge_place[edge] == AT_TARGET:
+        return step_site(code.block_start[code.edge_target[edge]])
     return own_site(problem, edge)

@@ -8,27 +8,30 @@ b:r0 = mul a (tied), c:{r1, r2}      t = copy c      # t's class is {r1, r2}
 
 # kempe: compiled
 
-from kempe.allocators.lowering.operand_solver import (
+from kempe.allocators.lowering.needs import (
     IN_MEMORY,
-    allowed_registers,
+    Need,
     common_registers,
+    needs_of,
     same_registers,
 )
 from kempe.allocators.lowering.plain import Plain
 from kempe.model.arrays import append, filled, i64, vec
-from kempe.model.code import EARLY, MEMORY, ONE_MEMORY, READ, WRITE, physical
+from kempe.model.code import EARLY, MEMORY, ONE_MEMORY, READ, WRITE, Code, physical
 from kempe.model.machine import NONE
 
 
 class _Carrier:
     """One plain operand, and the source's operands that it stands for."""
 
-    def __init__(self, operand: i64, flags: i64, registers: vec[i64]) -> None:
-        self.operands = filled(1, operand)
-        self.flags = flags
-        self.registers = registers
-        self.reads: i64 = NONE
-        self.writes: i64 = NONE
+    def __init__(self, source: Code, need: Need) -> None:
+        self.operands = filled(1, need.operand)
+        if need.partner != NONE:
+            self.operands = append(self.operands, need.partner)
+        self.flags = need.flags
+        self.registers = need.choices
+        self.reads = need.reads
+        self.writes: i64 = source.operand_value[need.operand] if need.flags & WRITE else NONE
         self.value: i64 = NONE
 
 
@@ -73,48 +76,25 @@ def lower_with_carriers(
 def _choose(plain: Plain, instruction: i64, pins: vec[i64] | None) -> list[_Carrier]:
     source = plain.source
     first = source.operand_start[instruction]
-    end = source.operand_start[instruction + 1]
+    needs = needs_of(source, instruction)
     carriers: list[_Carrier] = []
     readers: dict[int, list[_Carrier]] = {}
-    tied_reads = {source.tied[operand] for operand in range(first, end) if operand in source.tied}
     one_memory = source.instruction_flags[instruction] & ONE_MEMORY != 0
+    exact = pins is not None
     for writing in (True, False):
-        for operand in range(first, end):
-            flags = source.operand_flags[operand]
-            if source.operand_value[operand] < 0 or not flags & (READ | WRITE):
+        for need in needs:
+            if (need.flags & WRITE != 0) != writing:
                 continue
-            if (flags & WRITE != 0) != writing or operand in tied_reads:
-                continue
-            carrier = _carrier(plain, operand)
-            if pins is not None and pins[operand - first] != IN_MEMORY:
-                carrier.registers = filled(1, pins[operand - first])
+            carrier = _Carrier(source, need)
+            if pins is not None and pins[need.operand - first] != IN_MEMORY:
+                carrier.registers = filled(1, pins[need.operand - first])
                 carrier.flags &= ~MEMORY
-            exact = pins is not None
             if writing or not _join(readers.get(carrier.reads, []), carrier, one_memory, exact):
                 carriers.append(carrier)
                 readers.setdefault(carrier.reads, []).append(carrier)
     for carrier in carriers:
-        carrier.value = _carrying_value(plain, carrier, readers, pins is not None)
+        carrier.value = _carrying_value(plain, carrier, readers, exact)
     return carriers
-
-
-def _carrier(plain: Plain, operand: i64) -> _Carrier:
-    source = plain.source
-    carrier = _Carrier(operand, source.operand_flags[operand], allowed_registers(source, operand))
-    if carrier.flags & READ:
-        carrier.reads = source.operand_value[operand]
-    if carrier.flags & WRITE:
-        carrier.writes = source.operand_value[operand]
-    if operand in source.tied:
-        partner: i64 = source.tied[operand]
-        carrier.operands = append(carrier.operands, partner)
-        carrier.registers = common_registers(carrier.registers, allowed_registers(source, partner))
-        if not source.operand_flags[partner] & MEMORY:
-            carrier.flags &= ~MEMORY
-        if source.operand_flags[partner] & READ:
-            carrier.flags |= READ
-            carrier.reads = source.operand_value[partner]
-    return carrier
 
 
 def _join(hosts: list[_Carrier], reader: _Carrier, one_memory: bool, exact: bool) -> bool:
@@ -142,12 +122,12 @@ def _is_pinned(carrier: _Carrier) -> bool:
 
 
 def _carrying_value(
-    plain: Plain, carrier: _Carrier, readers: dict[int, list[_Carrier]], pinned: bool
+    plain: Plain, carrier: _Carrier, readers: dict[int, list[_Carrier]], exact: bool
 ) -> i64:
     value = carrier.reads if carrier.writes == NONE else carrier.writes
     own = plain.code.class_of(value).order
     narrowed = not same_registers(carrier.registers, own)
-    if _is_pinned(carrier) and (narrowed or pinned):
+    if _is_pinned(carrier) and (narrowed or exact):
         return physical(carrier.registers[0])
     rivals = readers.get(value, [])
     if carrier.flags & READ:

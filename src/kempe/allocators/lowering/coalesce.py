@@ -8,6 +8,7 @@ An allocator that can split loses nothing by this, and the joined values share a
 from kempe.allocators.lowering.forward import forward_reads
 from kempe.allocators.lowering.range_sets import RangeSet
 from kempe.allocators.lowering.segments import find_segments, group_uses, last_started
+from kempe.allocators.points import step_at
 from kempe.model.arrays import Groups, append, filled, filled_floats, i64, sorted_order, vec
 from kempe.model.code import CHEAP, COPY, READ, WRITE, Code
 from kempe.model.interrupts import POLL_MASK, poll
@@ -89,7 +90,7 @@ class _Coalescer:
                 values[operand] = self.root(values[operand])
         for step in range(code.instruction_count):
             first = code.operand_start[step]
-            if is_value_copy(code, step) and values[first] == values[first + 1]:
+            if _is_value_copy(code, step) and values[first] == values[first + 1]:
                 code.operand_flags[first] = code.operand_flags[first + 1] = 0
         segments = self.segments
         member = filled(len(segments.start), NONE)
@@ -98,7 +99,7 @@ class _Coalescer:
             if self.parent[value] != NONE:
                 for segment in range(segments.first[value], segments.first[value + 1]):
                     member[segment] = value
-                    steps[segment] = segments.start[segment] >> 2
+                    steps[segment] = step_at(segments.start[segment])
         by_start = Groups(steps, code.instruction_count).items
         roots = vec[i64]([self.root(member[segment]) for segment in by_start])
         sets = Groups(roots, code.value_count).through(by_start)
@@ -142,7 +143,7 @@ def is_whole_copy(code: Code, step: i64) -> bool:
     )
 
 
-def is_value_copy(code: Code, step: i64) -> bool:
+def _is_value_copy(code: Code, step: i64) -> bool:
     if not is_whole_copy(code, step):
         return False
     first = code.operand_start[step]
@@ -151,7 +152,9 @@ def is_value_copy(code: Code, step: i64) -> bool:
 
 def _candidates(code: Code) -> vec[i64]:
     """Copies within a class, but for those that would spoil a value that is worth recomputing."""
-    copies = vec[i64]([step for step in range(code.instruction_count) if is_value_copy(code, step)])
+    copies = vec[i64](
+        [step for step in range(code.instruction_count) if _is_value_copy(code, step)]
+    )
     if len(copies) == 0 or code.returns_twice:
         return vec[i64]()
     reads = filled(code.value_count, 0)

@@ -15,21 +15,21 @@ OWN_BLOCK: Final = 2
 NOWHERE: Final = 3  # the edge would need a block, but cannot be split
 
 
-def edge_sites(code: Code) -> vec[i64]:
+def edge_places(code: Code) -> vec[i64]:
     reachable = code.reachable()
     entries = filled(code.block_count, 0)
     for edge in range(code.edge_count):
         entries[code.edge_target[edge]] += reachable[code.edge_source[edge]]
-    sites = filled(code.edge_count, NOWHERE)
+    places = filled(code.edge_count, NOWHERE)
     for edge in range(code.edge_count):
         source = code.edge_source[edge]
         if code.edge_start[source + 1] - code.edge_start[source] == 1 and _quiet_exit(code, source):
-            sites[edge] = AT_SOURCE
+            places[edge] = AT_SOURCE
         elif entries[code.edge_target[edge]] == 1:
-            sites[edge] = AT_TARGET
+            places[edge] = AT_TARGET
         elif code.edge_splittable[edge]:
-            sites[edge] = OWN_BLOCK
-    return sites
+            places[edge] = OWN_BLOCK
+    return places
 
 
 def _quiet_exit(code: Code, block: i64) -> bool:

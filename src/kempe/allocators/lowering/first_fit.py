@@ -2,8 +2,9 @@
 
 # kempe: compiled
 
-from kempe.allocators.lowering.operand_solver import allowed_registers, common_registers
-from kempe.allocators.occupancy import AFTER_POINT, POINTS, WRITE_POINT, Occupancy
+from kempe.allocators.lowering.needs import allowed_registers, common_registers
+from kempe.allocators.occupancy import Occupancy
+from kempe.allocators.points import end_point, first_point
 from kempe.model.arrays import filled, i64, vec
 from kempe.model.code import EARLY, READ, UNDEFINED, WRITE, Code
 from kempe.model.machine import NONE
@@ -57,9 +58,7 @@ class FirstFit:
         machine = self.code.machine
         reads = flags & (READ | EARLY) != 0
         writes = flags & WRITE != 0
-        point = instruction * POINTS
-        start = point if reads else point + WRITE_POINT
-        end = point + AFTER_POINT if writes else point + 1
+        start, end = first_point(instruction, flags), end_point(instruction, flags)
         # Backward, since the last registers of an order are the least often named.
         for index in range(len(registers) - 1, -1, -1):
             register = registers[index]

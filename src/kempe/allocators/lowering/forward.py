@@ -8,7 +8,7 @@ q = p + 8; p = q; if q < e ...      becomes      q = p + 8; p = q; if p < e ...
 from typing import Final
 
 from kempe.allocators.lowering.segments import Segments
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS, READ_POINT, phase_at, step_at
 from kempe.model.arrays import filled, i64, vec
 from kempe.model.code import WRITE, Code
 
@@ -23,8 +23,9 @@ def forward_reads(code: Code, copies: vec[i64], segments: Segments) -> bool:
         target = code.operand_value[code.operand_start[copy]]
         source = code.operand_value[code.operand_start[copy] + 1]
         end = segments.end[segments.at(source, copy * POINTS)]
-        last = (end - 1) >> 2
-        if changed[source] or changed[target] or not end & (POINTS - 1):
+        last = step_at(end - 1)
+        leaves_block = phase_at(end) == READ_POINT
+        if changed[source] or changed[target] or leaves_block:
             continue
         if copy < last <= copy + _REACH and _may_forward(code, copy, last):
             for operand in range(code.operand_start[copy + 1], code.operand_start[last + 1]):

@@ -23,6 +23,7 @@ class LateWrites:
         self.plain = plain
         self.due: dict[int, vec[i64]] = {}  # by instruction: pairs of a value and its stand-in
         self.nothing = vec[i64]()
+        self.delayed_any = False
         self.writes = filled(source.value_count, 0)
         for value in source.phi_value:
             self.writes[value] += 1
@@ -39,6 +40,7 @@ class LateWrites:
             return
         call = self._last_call(value, instruction + 1, min(end, instruction + _REACH))
         if call != NONE:
+            self.delayed_any = True
             stand_in = plain.temporary(value, source.class_of(value).order)
             plain.code.operand_value[plain.stand_in[operand]] = stand_in
             self.due[call] = append(append(self.due.get(call, vec[i64]()), value), stand_in)

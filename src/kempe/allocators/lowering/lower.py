@@ -3,11 +3,13 @@
 # kempe: compiled
 
 from kempe.allocators.lowering.first_fit import FirstFit
+from kempe.allocators.lowering.needs import undefined_needs
 from kempe.allocators.lowering.obstacles import Obstacles
-from kempe.allocators.lowering.operand_solver import OperandSolver, crowded_undefined
+from kempe.allocators.lowering.operand_solver import OperandSolver
 from kempe.allocators.lowering.plain import Plain
 from kempe.allocators.lowering.translate import Translation, is_constrained
-from kempe.allocators.occupancy import CLOBBER_POINT, POINTS, Occupancy
+from kempe.allocators.occupancy import Occupancy
+from kempe.allocators.points import CLOBBER_POINT, POINTS
 from kempe.model.arrays import i64, vec
 from kempe.model.code import EARLY, UNDEFINED, Code
 from kempe.model.errors import AllocationError
@@ -21,10 +23,11 @@ def lower(source: Code) -> tuple[Plain, Obstacles]:
     pins = _pins_around_undefined(source)
     delay = True
     while True:
-        plain = Translation(source, pins, delay).plain
+        translation = Translation(source, pins, delay)
+        plain = translation.plain
         obstacles = Obstacles(plain.code)
         steps = _stuck_steps(plain, obstacles)
-        if steps and delay:
+        if steps and translation.late.delayed_any:
             delay = False  # a late write's copy may be what finds no register
             continue
         stuck = [_origin(plain, step) for step in steps]
@@ -71,7 +74,7 @@ def _pins_around_undefined(source: Code) -> dict[int, vec[i64]]:
         flags: i64 = 0
         for at in range(source.operand_start[instruction], source.operand_start[instruction + 1]):
             flags |= source.operand_flags[at]
-        if flags & EARLY and flags & UNDEFINED and crowded_undefined(source, instruction):
+        if flags & EARLY and flags & UNDEFINED and undefined_needs(source, instruction):
             crowded.append(instruction)
     if crowded:
         blocked = Obstacles(source).blocked

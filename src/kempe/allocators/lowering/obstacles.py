@@ -4,7 +4,8 @@
 
 from typing import Final
 
-from kempe.allocators.occupancy import AFTER_POINT, CLOBBER_POINT, POINTS, WRITE_POINT, Occupancy
+from kempe.allocators.occupancy import Occupancy
+from kempe.allocators.points import AFTER_POINT, CLOBBER_POINT, POINTS, WRITE_POINT
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.code import EARLY, READ, WRITE, Code, physical
 from kempe.model.machine import NONE

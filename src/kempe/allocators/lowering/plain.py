@@ -9,7 +9,7 @@ It is a Code whose instructions are called *steps*:
 
 # kempe: compiled
 
-from kempe.allocators.lowering.operand_solver import same_registers
+from kempe.allocators.lowering.needs import same_registers
 from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.code import CHEAP, COPY, DROPPABLE, MEMORY, ONE_MEMORY, READ, WRITE, Code
 from kempe.model.machine import NONE, ClassTable

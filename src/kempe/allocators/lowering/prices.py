@@ -6,10 +6,10 @@ from typing import Final
 
 from kempe.allocators.lowering.edges import NOWHERE, OWN_BLOCK
 from kempe.allocators.lowering.plain import Plain
+from kempe.allocators.mincut import INFINITE
 from kempe.model.arrays import filled_floats, i64, vec
 from kempe.model.machine import NONE
 
-FORBIDDEN: Final = 1e100
 # Even code that never runs takes room, so of two equal choices the one with fewer edits wins.
 _SIZE_WEIGHT: Final = 1e-4
 
@@ -17,7 +17,7 @@ _SIZE_WEIGHT: Final = 1e-4
 class Prices:
     """An edit of cost c has the price `c * weight + toll`. The toll is the jump that it needs."""
 
-    def __init__(self, plain: Plain, sites: vec[i64]) -> None:
+    def __init__(self, plain: Plain, places: vec[i64]) -> None:
         code = plain.code
         jump = code.machine.jump_cost
         least = _SIZE_WEIGHT * (code.block_frequency[0] or 1.0)
@@ -31,9 +31,9 @@ class Prices:
                 self.block_toll[block] = jump * self.block_weight[block]
         for edge in range(code.edge_count):
             self.edge_weight[edge] = code.edge_frequency(edge) + least
-            if sites[edge] == NOWHERE:
-                self.edge_toll[edge] = FORBIDDEN
-            elif sites[edge] == OWN_BLOCK:
+            if places[edge] == NOWHERE:
+                self.edge_toll[edge] = INFINITE
+            elif places[edge] == OWN_BLOCK:
                 self.edge_toll[edge] = jump * self.edge_weight[edge]
             else:
                 self.edge_toll[edge] = max(

@@ -8,9 +8,9 @@ so the work is in proportion to the answer.
 
 from typing import Final
 
-from kempe.allocators.occupancy import AFTER_POINT, POINTS, WRITE_POINT
+from kempe.allocators.points import POINTS, end_point, first_point
 from kempe.model.arrays import Groups, append, filled, i64, sorted_order, vec
-from kempe.model.code import EARLY, READ, WRITE, Code
+from kempe.model.code import READ, WRITE, Code
 from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE
 
@@ -101,12 +101,11 @@ class _Finder:
                 self._leave(value, block)
                 block = code.instruction_block[step]
                 passed = self._pass_through(passed, count, block)
-            point = step * POINTS
-            end = point + AFTER_POINT if flags & WRITE else point + 1
+            end = end_point(step, flags)
             if flags & READ:
                 self.end[len(self.end) - 1] = end
             else:
-                self.start = append(self.start, point if flags & EARLY else point + WRITE_POINT)
+                self.start = append(self.start, first_point(step, flags))
                 self.end = append(self.end, end)
         self._leave(value, block)
         if passed < count:

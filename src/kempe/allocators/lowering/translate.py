@@ -14,14 +14,14 @@ from kempe.allocators.lowering.edges import (
     NOWHERE,
     OWN_BLOCK,
     add_parallel_copies,
-    edge_sites,
+    edge_places,
 )
 from kempe.allocators.lowering.late import LateWrites
 from kempe.allocators.lowering.plain import Plain
 from kempe.analysis.live_sets import LiveSets
 from kempe.analysis.order import reverse_postorder
 from kempe.model.arrays import append, filled, i64, vec
-from kempe.model.assignment import edge_position, first_gap, last_gap
+from kempe.model.assignment import edge_position, first_gap, gap_before, last_gap
 from kempe.model.code import CHEAP, EARLY, MEMORY, ONE_MEMORY, READ, TERMINATOR, WRITE, Code
 from kempe.model.errors import AllocationError
 from kempe.model.interrupts import POLL_MASK, poll
@@ -42,7 +42,7 @@ class Translation:
         self.plain = Plain(source)
         self.pins = pins
         self.late = LateWrites(self.plain)
-        self.sites = edge_sites(source)
+        self.places = edge_places(source)
         self.constrained = bool(source.allowed) or bool(source.tied) or bool(pins)
         self.relays: dict[int, int] = {}  # by phi
         self.after_exit: dict[int, vec[i64]] = {}  # by edge: copies of a terminator's results
@@ -69,9 +69,9 @@ class Translation:
         source = self.source
         for edge in range(source.edge_start[block], source.edge_start[block + 1]):
             target = source.edge_target[edge]
-            if self.sites[edge] == AT_TARGET:
+            if self.places[edge] == AT_TARGET:
                 self.edge_into[target] = edge
-            elif self.sites[edge] == NOWHERE:
+            elif self.places[edge] == NOWHERE:
                 for phi in range(source.phi_start[target], source.phi_start[target + 1]):
                     if phi not in self.relays:
                         value = source.phi_value[phi]
@@ -104,21 +104,22 @@ class Translation:
         for instruction in range(source.block_start[block], end):
             if instruction & POLL_MASK == POLL_MASK:
                 poll()
-            if not self._copy_step(instruction, instruction + block):
-                after = self._carried_step(instruction, instruction + block)
-                self._add_copies(after, instruction + block + 1)
+            gap = gap_before(source, instruction)
+            if not self._copy_step(instruction, gap):
+                after = self._carried_step(instruction, gap)
+                self._add_copies(after, gap + 1)
             elif self.delay and source.instruction_flags[instruction] & CHEAP:
                 self.late.delay(instruction, end)
             if source.instruction_clobbers[instruction] != NONE:
-                self._add_copies(self.late.due_after(instruction), instruction + block + 1)
+                self._add_copies(self.late.due_after(instruction), gap + 1)
         self._exit(block, terminator)
 
     def _exit(self, block: i64, terminator: i64) -> None:
         source = self.source
-        position = last_gap(source, block) if terminator == NONE else terminator + block
+        position = last_gap(source, block) if terminator == NONE else gap_before(source, terminator)
         first = source.edge_start[block]
         end = source.edge_start[block + 1]
-        if first < end and self.sites[first] == AT_SOURCE:
+        if first < end and self.places[first] == AT_SOURCE:
             self._edge_copies(first, position)
         if self.relays:
             self._fill_relays(block, position)
@@ -143,7 +144,7 @@ class Translation:
 
     def _needs_block(self, edge: i64) -> bool:
         start = self.source.input_start
-        return self.sites[edge] == OWN_BLOCK and (
+        return self.places[edge] == OWN_BLOCK and (
             start[edge] < start[edge + 1] or (bool(self.after_exit) and edge in self.after_exit)
         )
 
@@ -219,7 +220,7 @@ class Translation:
         source = self.source
         filled_with: dict[int, int] = {}
         for edge in range(source.edge_start[block], source.edge_start[block + 1]):
-            pairs = self._phi_pairs(edge) if self.sites[edge] == NOWHERE else vec[i64]()
+            pairs = self._phi_pairs(edge) if self.places[edge] == NOWHERE else vec[i64]()
             for index in range(0, len(pairs), 2):
                 if pairs[index] not in filled_with:
                     filled_with[pairs[index]] = pairs[index + 1]
@@ -237,7 +238,7 @@ class Translation:
             value = source.operand_value[operand]
             if value >= 0 and source.operand_flags[operand] & WRITE:
                 for edge in range(source.edge_start[block], source.edge_start[block + 1]):
-                    if self.sites[edge] == NOWHERE and self._crosses(value, edge):
+                    if self.places[edge] == NOWHERE and self._crosses(value, edge):
                         name = source.value_name(value)
                         raise self._edge_error(edge, f"the result {name} is live along it")
         for index in range(0, len(after), 2):

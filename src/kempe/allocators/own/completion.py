@@ -8,10 +8,9 @@ from collections import deque
 from itertools import chain
 
 from kempe.allocators import placement as plain
-from kempe.allocators.coloring.values import choices_for_operand
 from kempe.allocators.lowering.edges import NOWHERE
-from kempe.allocators.occupancy import POINTS
 from kempe.allocators.own.placement import Placement
+from kempe.allocators.points import POINTS
 from kempe.model.code import ONE_MEMORY, physical
 
 
@@ -75,9 +74,7 @@ class Completion:
                 seating = self._solve(step, operands)
                 for value in recomputed:
                     if problem.recipe[value] < 0:  # it now has a slot, so its operands differ
-                        uses = problem.uses
-                        own = uses.items[uses.start[value] : uses.start[value + 1]]
-                        steps.extend(problem.operand_step[operand] for operand in own)
+                        steps.extend(problem.operand_step[each] for each in problem.uses.of(value))
             self._seatings[step] = seating
 
     def _borrow(self, step: int, operands: list[int]) -> _Seating | None:
@@ -98,7 +95,7 @@ class Completion:
         value = self._code.operand_value[operand]
         wishes = (self._partner(operand), self._last_seat.get(value))
         offers: list[tuple[int, bool, int, int, set[int]]] = []
-        for register in choices_for_operand(self._problem, operand):
+        for register in self._problem.choices(operand):
             holders = self._holders(operand, register) - seating.waiting
             if holders.isdisjoint(named) and not self._is_lent(operand, register, seating):
                 offers.append(
@@ -126,7 +123,7 @@ class Completion:
         """Where an edge can take no code, a value that would have to move enters in memory."""
         code = self._code
         for edge in range(code.edge_count):
-            if self._problem.edge_site[edge] != NOWHERE:
+            if self._problem.edge_place[edge] != NOWHERE:
                 continue
             label = code.block_start[code.edge_target[edge]]
             last = code.block_start[code.edge_source[edge] + 1] - 1
@@ -148,11 +145,9 @@ class Completion:
 
     def _partner(self, operand: int) -> int | None:
         """The register at the other end of a copy."""
-        step = self._problem.operand_step[operand]
-        if not self._problem.removable[step]:
+        if not self._problem.removable[self._problem.operand_step[operand]]:
             return None
-        first = self._code.operand_start[step]
-        return self._own_register(first + 1 if operand == first else first)
+        return self._own_register(self._problem.partner[operand])
 
     def _holders(self, operand: int, register: int) -> set[int]:
         start, end = self._problem.start_of(operand), self._problem.end_of(operand)

@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from operator import itemgetter
 
-from kempe.allocators.occupancy import POINTS
 from kempe.allocators.own.ranges import LiveRange, Problem
+from kempe.allocators.points import POINTS
 from kempe.model.code import physical
 from kempe.model.errors import CheckError, InputError
 
@@ -60,10 +60,8 @@ class Placement:
         problem, code = self._plain, self._plain.code
         wishes = []
         for operand in self._own(live)._operands:
-            step = problem.operand_step[operand]
-            if problem.removable[step]:
-                first = code.operand_start[step]
-                other = first + 1 if operand == first else first
+            if problem.removable[problem.operand_step[operand]]:
+                other = problem.partner[operand]
                 value, point = code.operand_value[other], problem.start_of(other)
                 wishes.append((physical(value) if value < 0 else self._at(value, point), point))
         for point in (live.start - 1, live.end):

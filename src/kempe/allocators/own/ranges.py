@@ -8,8 +8,7 @@ from operator import index
 from typing import NamedTuple
 
 from kempe.allocators import problem as plain
-from kempe.allocators.coloring.values import is_open, operand_cost
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.points import POINTS
 from kempe.model.code import READ, WRITE
 from kempe.model.function import Function
 from kempe.model.machine import NONE
@@ -65,7 +64,9 @@ class LiveRange:
         problem, code = self._problem, self._problem.code
         found = list(code.class_of(self._number).order)
         for start, end in self._stretches:
-            found = [each for each in found if is_open(problem, self._number, each, start, end)]
+            found = [
+                each for each in found if problem.loans.is_open(self._number, each, start, end)
+            ]
         return tuple(code.machine.register_names[each] for each in found)
 
     @cached_property
@@ -77,7 +78,7 @@ class LiveRange:
                 problem.start_of(operand),
                 bool(flags[operand] & READ),
                 bool(flags[operand] & WRITE),
-                operand_cost(problem, operand),
+                problem.spill_cost(operand),
             )
             for operand in self._operands
         )
@@ -85,7 +86,7 @@ class LiveRange:
     @cached_property
     def spill_cost(self) -> float:
         """What it costs to leave the range without a register."""
-        return max(0.0, sum(operand_cost(self._problem, each) for each in self._operands))
+        return max(0.0, sum(self._problem.spill_cost(each) for each in self._operands))
 
     def split(self, *points: int) -> "tuple[LiveRange, ...]":
         """Cuts the range before the instruction of each point; gives the parts that are not empty.
@@ -151,9 +152,10 @@ class Problem:
         """The reachable blocks in the order of their points, which is reverse postorder."""
         lowered, code = self._plain.plain, self._plain.code
         source = lowered.source
+        added = (NONE, 0) if source.hidden_entry else (NONE,)
         return tuple(
             BlockSpan(
-                None if origin in (NONE, source.hidden_entry - 1) else source.block_keys[origin],
+                None if origin in added else source.block_keys[origin],
                 code.block_start[block] * POINTS,
                 code.block_start[block + 1] * POINTS,
                 code.block_frequency[block],

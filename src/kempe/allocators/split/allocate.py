@@ -12,10 +12,12 @@ Each decision about one value is exact, a minimum cut on its `web`, given all th
 from typing import Final
 
 from kempe.allocators.fast.allocate import place as place_fast
-from kempe.allocators.occupancy import POINTS, Occupancy
+from kempe.allocators.occupancy import Occupancy
 from kempe.allocators.placement import Placement
+from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.allocators.split.auction import Auction
+from kempe.allocators.split.banks import Banks
 from kempe.allocators.split.board import Board
 from kempe.allocators.split.bundles import add_bundles, placement_of
 from kempe.allocators.split.choose import Chooser
@@ -23,12 +25,13 @@ from kempe.allocators.split.expansion import Expansion
 from kempe.allocators.split.frame import Frame
 from kempe.allocators.split.labelling import Labeller
 from kempe.allocators.split.operands import Operands
-from kempe.allocators.split.pressure import Banks, Pressure
-from kempe.allocators.split.reasons import Spills, write_splits
+from kempe.allocators.split.pressure import Pressure
+from kempe.allocators.split.record import Spills, write_splits
 from kempe.allocators.split.reseating import Reseating
 from kempe.allocators.split.seating import Seating
 from kempe.allocators.split.web import Web, WebBuilder
 from kempe.model.arrays import filled, i64, vec
+from kempe.model.code import WRITE
 from kempe.model.machine import NONE
 
 # Webs take about 3 kB a step, and the auction's time follows the lengths of the live ranges.
@@ -126,9 +129,9 @@ def _take_pins(problem: Problem, pinned: vec[i64], taken: Occupancy) -> bool:
     for operand in problem.uses.items:
         found = found or pinned[operand] != NONE
         if pinned[operand] >= 0:
-            end = min(problem.end_of(operand) + 1, (problem.operand_step[operand] + 1) * POINTS)
-            written = end & (POINTS - 1) == 0
-            taken.take(pinned[operand], problem.start_of(operand), end if written else end - 1)
+            # A result keeps its register to the end of the step, as its node in the web does.
+            after = 1 if problem.code.operand_flags[operand] & WRITE else 0
+            taken.take(pinned[operand], problem.start_of(operand), problem.end_of(operand) + after)
     return found
 
 

@@ -11,14 +11,15 @@ registers are given up one at a time, as long as the spills cost less than savin
 from math import pow, sqrt
 from typing import Final
 
-from kempe.allocators.local_cut import INFINITE
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
+from kempe.allocators.lowering.needs import IN_MEMORY
+from kempe.allocators.mincut import INFINITE
+from kempe.allocators.split.banks import Bank
 from kempe.allocators.split.bidder import Bidder
 from kempe.allocators.split.expansion import Appraiser, Expansion
 from kempe.allocators.split.frame import Frame
 from kempe.allocators.split.operands import Operands
-from kempe.allocators.split.pressure import Bank, Pressure
-from kempe.allocators.split.reasons import Spills
+from kempe.allocators.split.pressure import Pressure
+from kempe.allocators.split.record import Spills
 from kempe.allocators.split.web import Web, WebBuilder
 from kempe.model.arrays import append, filled, filled_floats, i64, sorted_order, vec
 from kempe.model.interrupts import POLL_MASK, poll
@@ -114,7 +115,7 @@ class Auction(Appraiser):
             return cost
         operands = self.operands
         cost += operands.cost(operand, IN_MEMORY)
-        partner = operands.partner[operand]
+        partner = self.problem.partner[operand]
         if partner == NONE:
             return cost - operands.cost(operand, SOME_REGISTER)
         if self.bidder.crosses_clobber and self.problem.code.operand_value[partner] < 0:

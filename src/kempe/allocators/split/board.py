@@ -6,13 +6,17 @@ value. It can be put on the board and taken off again, and each returns the exac
 
 # kempe: compiled
 
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
+from typing import Final
+
+from kempe.allocators.lowering.needs import IN_MEMORY
 from kempe.allocators.occupancy import Occupancy
 from kempe.allocators.split.frame import Frame
 from kempe.allocators.split.operands import Operands
 from kempe.allocators.split.web import Web
 from kempe.model.arrays import filled, i64, vec
 from kempe.model.machine import NONE
+
+_PREPAID_SHARE: Final = 0.001  # next to nothing, but a register that is open already comes first
 
 
 class Bundle:
@@ -88,14 +92,14 @@ class Board:
             unit = machine.units[index]
             owner = machine.saved_register[unit]
             if self.frame.priced[unit] and owner != last and self.users[owner] == 0:
-                price += self.frame.saving_price * (0.001 if self.prepaid[unit] else 1.0)
+                price += self.frame.saving_price * (_PREPAID_SHARE if self.prepaid[unit] else 1.0)
                 last = owner
         return price
 
     def lend(self, bundle: Bundle, lent: bool) -> None:
         """Opens to the bundle, or closes again, the blocked registers that hold copies of it."""
         spans = bundle.spans
-        self.problem.lend(self.taken, bundle.value, spans[0], spans[len(spans) - 1], lent)
+        self.problem.loans.lend(self.taken, bundle.value, spans[0], spans[len(spans) - 1], lent)
 
     def reopen(self, register: i64) -> None:
         """Frees a register that no bundle is in."""

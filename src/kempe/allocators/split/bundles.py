@@ -2,7 +2,7 @@
 
 # kempe: compiled
 
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
+from kempe.allocators.lowering.needs import IN_MEMORY
 from kempe.allocators.placement import Placement
 from kempe.allocators.split.auction import SOME_REGISTER
 from kempe.allocators.split.board import Board, Bundle

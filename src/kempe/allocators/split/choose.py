@@ -5,19 +5,20 @@ Most bundles find one register that is free throughout. `labelling` serves the r
 
 # kempe: compiled
 
+from math import inf
 from typing import Final
 
+from kempe.allocators.hints import Hints
 from kempe.allocators.journal import FRAGMENTED, HINT
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
+from kempe.allocators.lowering.needs import IN_MEMORY
 from kempe.allocators.split.board import Bundle
 from kempe.allocators.split.labelling import Labeller
 from kempe.allocators.split.operands import Operands
-from kempe.model.arrays import append, filled_floats, i64, sorted_order, vec
+from kempe.model.arrays import filled_floats, i64, sorted_order, vec
 from kempe.model.machine import NONE
 
 _HINTS_TRIED: Final = 4
 _LEAST_GAIN: Final = 0.002  # for each call of the function, that is worth a search
-_NO_COST: Final = 1e300
 
 
 class Chooser:
@@ -28,8 +29,7 @@ class Chooser:
         self.operands = labeller.operands
         self.rotate = rotate
         self.turn: i64 = 0
-        self.hint_gain = filled_floats(self.board.machine.register_count, 0.0)
-        self.hints = vec[i64]()
+        self.hints = Hints(self.problem, self.operands.location)
         self.least_gain = _LEAST_GAIN * self.problem.prices.block_weight[0]
         self.demand = _demand(self.operands)
         self.orders = [vec[i64]()] * len(self.problem.code.classes)  # made on first use
@@ -37,7 +37,7 @@ class Chooser:
     def choose(self, bundle: Bundle) -> bool:
         """Sets the locations of a bundle that is off the board. False if there are none."""
         self.board.lend(bundle, True)
-        self._gather_hints(bundle)
+        self.hints.gather(bundle.operands, 0, len(bundle.operands))
         register = NONE if bundle.pinned else self._best_register(bundle)
         if register != NONE and not self._may_gain(bundle, register):
             bundle.register = register
@@ -45,29 +45,16 @@ class Chooser:
             found = True
         else:
             found = self._label(bundle, register)
-        for hint in self.hints:
-            self.hint_gain[hint] = 0.0
         self.board.lend(bundle, False)
         return found
-
-    def _gather_hints(self, bundle: Bundle) -> None:
-        if len(self.hints):
-            self.hints = vec[i64]()
-        for operand in bundle.operands:
-            hint = self.operands.hint(operand)
-            if hint != NONE:
-                if self.hint_gain[hint] == 0.0:
-                    self.hints = append(self.hints, hint)
-                self.hint_gain[hint] += (
-                    self.operands.weight[operand] * self.board.machine.move_cost + 1e-30
-                )
 
     def _best_register(self, bundle: Bundle) -> i64:
         board = self.board
         best: i64 = NONE
-        least = _NO_COST
-        for hint in self.hints:
-            cost = board.opening_price(hint) - self.hint_gain[hint]
+        least = inf
+        for index in range(self.hints.count):
+            hint = self.hints.registers[index]
+            cost = board.opening_price(hint) - self.hints.gain[hint]
             if cost < least and board.is_free(bundle, hint):
                 best, least = hint, cost
         if least <= 0.0:
@@ -107,8 +94,9 @@ class Chooser:
         if problem.block_at(bundle.spans[0]) == problem.block_at(last):
             return False
         missed = 0.0
-        for hint in self.hints:
-            missed += 0.0 if hint == register else self.hint_gain[hint]
+        for index in range(self.hints.count):
+            hint = self.hints.registers[index]
+            missed += 0.0 if hint == register else self.hints.gain[hint]
         return missed > self.least_gain
 
     def _label(self, bundle: Bundle, register: i64) -> bool:
@@ -116,10 +104,11 @@ class Chooser:
         web = labeller.pieced(bundle) if register == NONE else labeller.uniform(bundle, register)
         if web is None:
             return False
-        gains = vec[float]([-self.hint_gain[hint] for hint in self.hints])
+        hints = self.hints.registers[: self.hints.count]
+        gains = vec[float]([-self.hints.gain[hint] for hint in hints])
         for index in sorted_order(gains)[:_HINTS_TRIED]:
-            if self.hints[index] != register:
-                labeller.offer(web, self.hints[index])
+            if hints[index] != register:
+                labeller.offer(web, hints[index])
         if web.only_label() < 0:
             labeller.offer(web, IN_MEMORY)
         bundle.web = web
@@ -135,7 +124,7 @@ def _demand(operands: Operands) -> vec[float]:
     machine = operands.code.machine
     demand = filled_floats(machine.unit_count, 0.0)
     for operand in range(len(values)):
-        partner = operands.partner[operand]
+        partner = operands.problem.partner[operand]
         if partner != NONE and values[operand] < 0 <= values[partner]:
             register = operands.location[operand]
             demand[machine.units[machine.unit_start[register]]] += operands.weight[operand]

@@ -9,9 +9,9 @@ Veksler and Zabih.
 
 from typing import Final
 
-from kempe.allocators.local_cut import INFINITE
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.lowering.needs import IN_MEMORY
+from kempe.allocators.mincut import INFINITE
+from kempe.allocators.points import POINTS, step_at
 from kempe.allocators.split.board import Board, Bundle
 from kempe.allocators.split.expansion import Appraiser, Expansion
 from kempe.allocators.split.web import OUTSIDE, Web, WebBuilder
@@ -74,9 +74,10 @@ class Labeller(Appraiser):
                         likely, reach = register, until
                         if until == end:
                             break
-                if reach == end or reach & -POINTS <= start:
+                gap = step_at(reach) * POINTS
+                if reach == end or gap <= start:
                     break
-                start = reach & -POINTS
+                start = gap
                 breaks = append(breaks, start)
         return self.builder.divided(web, breaks) if len(breaks) else web
 

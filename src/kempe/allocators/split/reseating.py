@@ -9,8 +9,8 @@ proportion to the function.
 from typing import Final
 
 from kempe.allocators.journal import SAVING
-from kempe.allocators.local_cut import INFINITE
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.mincut import INFINITE
+from kempe.allocators.points import POINTS
 from kempe.allocators.split.board import Bundle
 from kempe.allocators.split.seating import Seating
 from kempe.allocators.split.web import Web
@@ -95,7 +95,7 @@ class Reseating:
     def _regret(self, bundle: Bundle) -> float:
         regret = bundle.link_cost - bundle.fixed_cost
         for operand in bundle.operands:
-            if self.operands.partner[operand] != NONE or bundle.register == NONE:
+            if self.problem.partner[operand] != NONE or bundle.register == NONE:
                 regret += self.operands.cost(operand, self.operands.location[operand])
         return regret
 
@@ -103,9 +103,10 @@ class Reseating:
         """Its hints and its present registers, those with the most weight on them first."""
         registers = vec[i64]()
         weights = vec[float]()
+        locations = self.operands.location
         for operand in bundle.operands:
-            for kind in range(2):
-                register = self.operands.location[operand] if kind else self.operands.hint(operand)
+            for present in range(2):
+                register = locations[operand] if present else self.problem.hint(operand, locations)
                 if register < 0 or register == bundle.register:
                     continue
                 at: i64 = 0

@@ -13,6 +13,9 @@ from kempe.model.machine import NONE
 
 _EVICTIONS: Final = 3  # by one bundle, before its step is pinned
 _FEW_REGISTERS: Final = 4
+# Tiers of rank, each above all that the next can reach.
+_CONFINED: Final = 3e30
+_HINTED: Final = 1e20
 
 
 class Seating:
@@ -39,12 +42,12 @@ class Seating:
         """Those with little choice, then short ones with a hint, then the longest."""
         members = self.problem.code.class_of(bundle.value)
         if bundle.pinned or len(members.order) <= _FEW_REGISTERS:
-            return -3e30
+            return -_CONFINED
         if len(bundle.spans) == 2:
             for operand in bundle.operands:
-                hint = self.operands.hint(operand)
+                hint = self.problem.hint(operand, self.operands.location)
                 if hint != NONE and self.board.is_free(bundle, hint):
-                    return -1e20 * (1.0 + self.operands.weight[operand] / float(bundle.size))
+                    return -_HINTED * (1.0 + self.operands.weight[operand] / float(bundle.size))
         return -float(bundle.size)
 
     def _seat(self, bundle: Bundle, waiting: list[Bundle]) -> None:

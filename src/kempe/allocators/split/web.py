@@ -11,9 +11,9 @@ value could change location: a gap or an edge. Node 0 stands for memory outside 
 
 from typing import Final
 
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
-from kempe.allocators.lowering.prices import FORBIDDEN
-from kempe.allocators.occupancy import POINTS
+from kempe.allocators.lowering.needs import IN_MEMORY
+from kempe.allocators.mincut import INFINITE
+from kempe.allocators.points import POINTS, READ_POINT, phase_at
 from kempe.allocators.problem import Problem
 from kempe.model.arrays import filled, filled_floats, i64, vec
 from kempe.model.code import WRITE
@@ -109,7 +109,7 @@ class WebBuilder:
         self.problem = problem
         self.first_edge_site = 2 * code.block_count
         self.weight = filled_floats(self.first_edge_site + code.edge_count, 0.0)
-        self.toll = filled_floats(len(self.weight), FORBIDDEN)  # of a move or a reload
+        self.toll = filled_floats(len(self.weight), INFINITE)  # of a move or a reload
         self.spill_price = filled_floats(len(self.weight), 0.0)
         for site in range(self.first_edge_site):
             self.weight[site] = prices.block_weight[site >> 1]
@@ -155,7 +155,7 @@ class WebBuilder:
 
     def _link_to_previous(self, web: Web, head: i64) -> None:
         start = web.start[head]
-        within_step: i64 = 1 if start & (POINTS - 1) else 0
+        within_step: i64 = 1 if phase_at(start) != READ_POINT else 0
         web.add_link(head - 1, head, 2 * self.problem.block_at(start) + within_step)
 
     def _segment(self, web: Web, segment: i64, use: i64) -> i64:

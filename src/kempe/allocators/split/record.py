@@ -3,8 +3,8 @@
 # kempe: compiled
 
 from kempe.allocators.journal import CLOBBER, PRESSURE, SAVING, Decision, Journal
-from kempe.allocators.lowering.operand_solver import IN_MEMORY
-from kempe.allocators.occupancy import CLOBBER_POINT, POINTS
+from kempe.allocators.lowering.needs import IN_MEMORY
+from kempe.allocators.points import CLOBBER_POINT, phase_at
 from kempe.allocators.split.bidder import Bidder
 from kempe.allocators.split.board import Board, Bundle
 from kempe.allocators.split.expansion import Expansion
@@ -29,7 +29,7 @@ class Spills:
         web = expansion.web
         nodes = expansion.switched_nodes()
         point = _worst_point(pressure, web, nodes)
-        cause = CLOBBER if point & (POINTS - 1) == CLOBBER_POINT else PRESSURE
+        cause = CLOBBER if phase_at(point) == CLOBBER_POINT else PRESSURE
         rivals = vec[i64]()
         for bidder in bidders:
             if bidder.value != web.value and _holds_register(pressure, bidder, point):
