@@ -19,7 +19,7 @@ from pathlib import Path
 import kempe
 from bench.cache import cache_folder, cached
 from bench.corpus import OWN, PROGRAMS
-from kempe.analysis.dataflow.classic import ANALYSES
+from kempe.analysis.dataflow.solve import ANALYSES
 from kempe.analysis.statements import is_value
 from kempe.model.collector import paused_collector
 from kempe.toolchain.llvm import find_llvm

@@ -94,6 +94,55 @@ def test_an_entry_that_heads_a_loop_meets_the_boundary():
     assert solve("constants", "L: x = 1; goto L")["L"].before == set()
 
 
+class Computes:
+    def __init__(self, make):
+        self.expression = make
+
+
+def diamond(left, right, *after):
+    """Each arm writes x by an expression, and then each of `after` writes a y."""
+    builder = kempe.FunctionBuilder("f")
+    builder.label("top")
+    builder.jump("if", to=["left", "right"])
+    for label, make in ("left", left), ("right", right):
+        builder.label(label)
+        builder.instruction(Computes(make), [kempe.write("x")])
+        builder.jump("goto", to=["join"])
+    builder.label("join")
+    for make in after:
+        builder.instruction(Computes(make), [kempe.write("y"), kempe.read("x")])
+    return builder.finish()
+
+
+@pytest.mark.parametrize("analysis", ["constants", "folding"])
+@pytest.mark.parametrize("left, right", [(0.0, -0.0), (1, 1.0), (1, True), (2.5, 2.5)])
+def test_constants_agree_only_if_they_are_spelt_alike(analysis, left, right):
+    function = diamond(lambda: kempe.Constant(left), lambda: kempe.Constant(right))
+    expected = [f"x = {left}"] * (repr(left) == repr(right))
+    assert shown(kempe.dataflow(analysis, function)["join"].before) == expected
+
+
+@pytest.mark.parametrize("held, folded", [(1.5, ["y = 3.0"]), ("label", [])])
+def test_folding_evaluates_any_numbers_and_nothing_else(held, folded):
+    def constant():
+        return kempe.Constant(held)
+
+    def doubled():
+        return kempe.Expression("x * 2.0", ("x", kempe.Constant(2.0)), lambda a, b: a * b)
+
+    after = kempe.dataflow("folding", diamond(constant, constant, doubled))["join"].after
+    assert shown(after) == [f"x = {held}", *folded]
+
+
+def test_expressions_are_the_same_though_their_functions_are_made_afresh():
+    def negated():
+        return kempe.Expression("-a", ["a"], lambda a: -a)
+
+    result = kempe.dataflow("available", diamond(negated, negated))
+    assert shown(result["join"].before) == ["x = -a"]
+    assert shown(result.statements("left")[0][1].gen) == ["x = -a"]
+
+
 class Dominators(kempe.GenKill):
     must = True
 

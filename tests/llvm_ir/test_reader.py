@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import kempe
-from kempe.analysis.dataflow.classic import ANALYSES
+from kempe.analysis.dataflow.solve import ANALYSES
 from kempe.formats.llvm_ir import printing
 from tests.support.commands import as_json, command
 

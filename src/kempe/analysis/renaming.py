@@ -208,24 +208,27 @@ class _Renaming:
         taken: dict[Version, list[Version]] = {}
         for node, argument in self._arguments:  # which grows as the reads climb
             taken[argument] = [self._current(each, argument.location) for each in node.sources]
-        users: dict[Version, list[Version]] = {}
+        # An argument counts among its own inputs, so it is needless when it has two at most.
+        distinct: dict[Version, int] = {}
+        users: dict[Version, dict[Version, None]] = {}
         for argument, inputs in taken.items():
-            for version in inputs:
-                users.setdefault(version, []).append(argument)
-        # A wave at a time, so that an argument with many inputs is not looked at for each.
-        wave = list(taken)
-        while wave:
-            following: list[Version] = []
-            for argument in wave:
-                distinct = {self._final(version) for version in taken[argument]} - {argument}
-                if argument not in self._replaced and len(distinct) <= 1:
-                    only = distinct.pop() if distinct else Version(None, argument.location)
-                    self._replaced[argument] = only
-                    affected = users.pop(argument, [])
-                    affected = [each for each in affected if each not in self._replaced]
-                    users.setdefault(only, []).extend(affected)
-                    following += affected
-            wave = [each for each in dict.fromkeys(following) if each not in self._replaced]
+            versions = {argument, *inputs}
+            distinct[argument] = len(versions)
+            for version in versions:
+                users.setdefault(version, {})[argument] = None
+        needless = [argument for argument in taken if distinct[argument] <= 2]
+        for argument in needless:  # which grows
+            others = (each for each in map(self._final, taken[argument]) if each != argument)
+            only = self._replaced[argument] = next(others, Version(None, argument.location))
+            # The smaller set joins the larger, so that a long chain is not quadratic.
+            few, many = sorted((users.pop(argument), users.get(only, {})), key=len)
+            for user in few:
+                if user in many:
+                    distinct[user] -= 1
+                    if distinct[user] == 2:
+                        needless.append(user)
+            many.update(few)
+            users[only] = many
 
     def _final(self, version: Version) -> Version:
         if version not in self._replaced:

@@ -1,7 +1,7 @@
 """A function as the classic analyses see it: reachable blocks of statements over values."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
 
 from kempe.analysis.flow_graph import FlowGraph
 from kempe.model.code import READ, WRITE, Code
@@ -11,19 +11,38 @@ from kempe.model.machine import NONE
 from kempe.model.operand import Constant
 
 
-class Expression(NamedTuple):
+class Expression:
     """A computation that depends on nothing but its `inputs`, each a value or a Constant.
 
-    `evaluate` takes a number for each input and gives the result, or None if there is none.
+    `evaluate` takes a number for each input and gives the result, or None if there is none. Two
+    expressions are the same if their text and inputs are.
     """
 
-    text: str
-    inputs: tuple[Hashable, ...]
-    evaluate: Callable[..., Any] | None = None
+    __slots__ = ("evaluate", "inputs", "text")
+
+    def __init__(
+        self, text: str, inputs: Iterable[Hashable], evaluate: Callable[..., Any] | None = None
+    ) -> None:
+        self.text = text
+        self.inputs = tuple(inputs)
+        self.evaluate = evaluate
 
     @property
     def reads(self) -> tuple[Hashable, ...]:
         return tuple(each for each in self.inputs if not isinstance(each, Constant))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Expression)
+            and other.text == self.text
+            and other.inputs == self.inputs
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.text, self.inputs))
+
+    def __repr__(self) -> str:
+        return f"Expression({self.text!r}, {self.inputs!r})"
 
     def __str__(self) -> str:
         return self.text

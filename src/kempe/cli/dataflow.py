@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Iterator
 
-from kempe.analysis.dataflow.classic import ANALYSES, LiveValues
+from kempe.analysis.dataflow.classic import LiveValues
 from kempe.analysis.dataflow.gen_kill import names
-from kempe.analysis.dataflow.solve import Dataflow, Facts, Pass, dataflow
+from kempe.analysis.dataflow.solve import ANALYSES, Dataflow, Facts, Pass, dataflow
 from kempe.cli.analysis_options import (
     add_phi,
     add_program,

@@ -7,7 +7,7 @@ operations on sets, which are integers with a bit for each fact:
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
 from itertools import compress
 from typing import Any, TypeVar
 
@@ -18,7 +18,8 @@ from kempe.model.errors import InputError
 MAX_BITS = 2_000_000_000  # blocks times facts; the solver keeps four such tables
 
 _DIGIT_TO_BYTE = bytes.maketrans(b"01", b"\0\1")
-_FEW = 8
+_FEW = 8  # bits, which are found or set faster one by one
+_SPARSE = 512  # a set with fewer than one bit in so many is smaller as a list
 
 T = TypeVar("T")
 
@@ -51,6 +52,10 @@ class GenKill(ABC):
     def on_edge(self, source: Any, target: Any) -> tuple[Iterable[Hashable], Iterable[Hashable]]:
         """The gen and the kill of an edge."""
         return (), ()
+
+    def _written_by(self, statement: Any) -> Iterable[Hashable]:
+        written: Iterable[Hashable] = statement.writes
+        return written
 
 
 class FactSet(Set[Any]):
@@ -121,7 +126,7 @@ class BitProblem(Analysis[int]):
         mentions = [boundary, *(facts for effect in edges.values() for facts in effect)]
         mentions += [facts for listed in effects.values() for each in listed for facts in each[1:]]
         self._number_facts(mentions, len(graph.blocks))
-        self._boundary = self._bits(boundary)
+        self._boundary = _bits_at([self.numbers[fact] for fact in boundary])
         self._edges = {
             edge: ([self.numbers[fact] for fact in gen], [self.numbers[fact] for fact in kill])
             for edge, (gen, kill) in edges.items()
@@ -171,41 +176,44 @@ class BitProblem(Analysis[int]):
         self.facts = sorted(name_of, key=name_of.__getitem__)
         self.names = [name_of[fact] for fact in self.facts]
         self.numbers: dict[object, int] = {fact: at for at, fact in enumerate(self.facts)}
+        self._depends_on = [tuple(self._problem.depends_on(fact)) for fact in self.facts]
         self._dependents: dict[Hashable, list[int]] = {}
-        for number, fact in enumerate(self.facts):
-            for value in self._problem.depends_on(fact):
+        for number, values in enumerate(self._depends_on):
+            for value in values:
                 self._dependents.setdefault(value, []).append(number)
         # Keeping the bits of every value would take memory quadratic in the facts.
         self._many_dependents = {
             value: _bits_at(numbers)
             for value, numbers in self._dependents.items()
-            if len(numbers) > _FEW
+            if len(numbers) * _SPARSE > len(self.facts)
         }
 
-    def _bits(self, facts: Iterable[Hashable]) -> int:
-        return _bits_at([self.numbers[fact] for fact in facts])
-
     def _effect_of(self, statement: Any) -> tuple[int, int]:
-        return self._effect(statement, self._problem.gen(statement), self._problem.kill(statement))
-
-    def _effect(
-        self, statement: Any, gen: Iterable[Hashable], kill: Iterable[Hashable]
-    ) -> tuple[int, int]:
-        killed = self._bits(kill)
-        for value in statement.writes if self._dependents else ():
-            killed |= self._many_dependents.get(value) or _bits_at(self._dependents.get(value, ()))
-        return self._bits(gen), killed
+        problem = self._problem
+        return self._composed([(statement, problem.gen(statement), problem.kill(statement))])
 
     def _composed(self, effects: Sequence[tuple[Any, Any, Any]]) -> tuple[int, int]:
-        gen = kill = 0
-        for effect in reversed(effects) if self.backward else effects:
-            adds, removes = self._effect(*effect)
-            gen = gen ^ (gen & removes) | adds
-            kill |= removes
-        return gen, kill
+        """Goes against the flow: a fact is generated unless what follows has killed it."""
+        generated: list[int] = []
+        killed: set[int] = set()
+        written: set[Hashable] = set()
+        for statement, gen, kill in effects if self.backward else reversed(effects):
+            for number in map(self.numbers.__getitem__, gen):
+                if number not in killed and written.isdisjoint(self._depends_on[number]):
+                    generated.append(number)
+            killed.update(map(self.numbers.__getitem__, kill))
+            if self._dependents:
+                written.update(self._problem._written_by(statement))
+        bits = 0
+        for value in written:
+            if value in self._many_dependents:
+                bits |= self._many_dependents[value]
+            else:
+                killed.update(self._dependents.get(value, ()))
+        return _bits_at(generated), bits | _bits_at(killed)
 
 
-def _bits_at(numbers: Sequence[int]) -> int:
+def _bits_at(numbers: Collection[int]) -> int:
     if len(numbers) > _FEW:
         octets = bytearray(max(numbers) // 8 + 1)
         for number in numbers:

@@ -1,12 +1,13 @@
-"""The one way in to the dataflow solver, and its result."""
+"""`dataflow`, which solves any analysis, and its result."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from kempe.analysis.dataflow.classic import ANALYSES
+from kempe.analysis.dataflow import classic
+from kempe.analysis.dataflow.folding import FoldedConstants
 from kempe.analysis.dataflow.gen_kill import BitProblem, GenKill
 from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis, Solver
 from kempe.analysis.flow_graph import FlowGraph
@@ -14,6 +15,15 @@ from kempe.analysis.statements import flow_graph
 from kempe.model.display import Drawn
 from kempe.model.errors import InputError
 from kempe.model.function import Function
+
+ANALYSES: dict[str, Callable[[Function], GenKill | Analysis[Any]]] = {
+    "liveness": classic.LiveValues,
+    "reaching": classic.ReachingDefinitions,
+    "available": lambda _: classic.AvailableExpressions(),
+    "constants": classic.Constants,
+    "folding": FoldedConstants,
+    "busy": lambda _: classic.VeryBusyExpressions(),
+}
 
 
 class Facts(NamedTuple):
