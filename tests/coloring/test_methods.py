@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from itertools import combinations, product
 from random import Random
 
@@ -163,6 +164,13 @@ def test_optimal_says_when_it_ran_out_of_effort():
     assert (colors.count, colors.proved) == (3, False)
 
 
+def test_many_small_searches_spend_the_effort_too():
+    needs_solver("optimal")
+    triangles = kempe.Graph(((at, u), (at, v)) for at in range(50) for u, v in ("ab", "bc", "ac"))
+    assert kempe.color(triangles, 2, method="optimal").proved
+    assert not kempe.color(triangles, 2, method="optimal", effort=0.01).proved
+
+
 def test_groups_are_the_maximal_sets_without_an_edge():
     for seed in range(60):
         graph = random_graph(seed)
@@ -175,6 +183,22 @@ def test_groups_are_the_maximal_sets_without_an_edge():
         maximal = [sorted(each) for each in free if not any(each < other for other in free)]
         assert sorted(map(list, graph.sharing_groups())) == sorted(maximal)
         assert list(map(set, graph.sharing_pairs())) == [each for each in free if len(each) == 2]
+
+
+def test_a_large_group_takes_memory_in_proportion_to_the_graph():
+    path = kempe.Graph((at, at + 1) for at in range(10_000))
+    assert path.edge_count == 10_000
+    tracemalloc.start()
+    group = next(path.sharing_groups())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert group == tuple(range(0, 10_001, 2))
+    assert peak < 500 * len(path.nodes)
+
+
+def test_ranges_with_too_many_clashes_to_list_still_count_them():
+    graph = kempe.Graph.from_ranges((key, 0, 1) for key in range(10_000))
+    assert repr(graph) == "<Graph: 10000 nodes, 49995000 edges>"
 
 
 def test_networkx_round_trip_keeps_nodes_edges_and_weights():
@@ -212,7 +236,7 @@ def test_a_missing_solver_is_named_with_its_extra(monkeypatch):
         lambda: kempe.Graph([(1, 2)], weights={1: float("nan")}),
         lambda: kempe.Graph.from_ranges([(1, 2)]),
         lambda: kempe.Graph.from_ranges([(1, "0", "2")]),
-        lambda: kempe.Graph.from_ranges((key, 0, 1) for key in range(10_000)).edge_count,
+        lambda: kempe.Graph.from_ranges((key, 0, 1) for key in range(10_000)).neighbors(0),
         lambda: kempe.color([(1, 2)]),
         lambda: kempe.color(kempe.Graph(), -1),
         lambda: kempe.color(kempe.Graph(), method="best"),

@@ -5,7 +5,9 @@ from typing import Any
 
 from kempe.coloring import greedy
 from kempe.coloring.adjacency import SPILLED
+from kempe.coloring.exact import ExactSearch
 from kempe.coloring.graph import Graph
+from kempe.coloring.weights import lightest_first, real_weights
 from kempe.model.arrays import i64, vec
 from kempe.model.display import Drawn
 from kempe.model.effort import OPTIMAL, checked_effort
@@ -71,15 +73,12 @@ def color(
     proved = False
     colors: Iterable[int]
     if method == "basic":
-        lightest_first = sorted(range(count), key=weights.__getitem__)
-        colors = greedy.basic(graph._adjacency, limit, vec[i64](lightest_first))
+        colors = greedy.basic(graph._adjacency, limit, lightest_first(weights))
     elif method == "dsatur":
-        colors = greedy.dsatur(graph._adjacency, limit, vec[float](list(map(float, weights))))
+        colors = greedy.dsatur(graph._adjacency, limit, real_weights(weights))
     elif ranges:
         colors, proved = ranges.best_colors(limit, weights)
     else:
-        from kempe.coloring.exact import ExactSearch
-
         search = ExactSearch(graph._adjacency, weights, effort)
         colors = search.fewest_colors() if k is None else search.least_spill(limit)
         proved = search.proved

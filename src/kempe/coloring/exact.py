@@ -10,12 +10,13 @@ from typing import Any
 
 from kempe.coloring import greedy
 from kempe.coloring.adjacency import SPILLED, Adjacency
-from kempe.coloring.weights import whole_weights
+from kempe.coloring.weights import lightest_first, real_weights, whole_weights
 from kempe.model.arrays import i64, vec
 from kempe.model.extras import require
 
 MAX_LITERALS = 3_000_000  # a larger model is not built, and the heuristic's answer stands
 _CLIQUE_TRIES = 200
+_LEAST_EFFORT = 0.001  # of one model, since the solver does not count its own start
 
 Neighbors = dict[int, set[int]]
 
@@ -42,19 +43,17 @@ class ExactSearch:
         aside, core = self._core(k)
         colors = [SPILLED] * self.graph.count
         for part in _components(core):
-            found = start
-            if any(start[node] == SPILLED for node in part):
-                found = self._lighter(part, k, start) or start
+            spills = any(start[node] == SPILLED for node in part)
+            found = (self._lighter(part, k, start) if spills else None) or start
             for node in part:
                 colors[node] = found[node]
         return self._completed(colors, k, aside)
 
     def _heuristic(self, k: int) -> list[int]:
-        weights = self.weights
-        lightest_first = vec[i64](sorted(range(len(weights)), key=weights.__getitem__))
-        basic = greedy.basic(self.graph, k, lightest_first)
-        greedy.select(self.graph, k, lightest_first, basic)
-        dsatur = greedy.dsatur(self.graph, k, vec[float]([float(each) for each in weights]))
+        order = lightest_first(self.weights)
+        basic = greedy.basic(self.graph, k, order)
+        greedy.select(self.graph, k, order, basic)
+        dsatur = greedy.dsatur(self.graph, k, real_weights(self.weights))
         return min(
             list(dsatur),
             list(basic),
@@ -86,19 +85,21 @@ class ExactSearch:
             if model is None:
                 return None
             model.forbid_spills(clique)
-            if not self._solve(model, colors):
+            found = self._solve(model)
+            if found is None:
                 return None
+            for node in part:
+                colors[node] = found[node]
         return self._completed(colors, k, aside)
 
-    def _lighter(self, part: Neighbors, k: int, start: list[int]) -> list[int] | None:
+    def _lighter(self, part: Neighbors, k: int, start: list[int]) -> dict[int, int] | None:
         model = self._model(part, k)
         if model is None:
             return None
         gains, exact = whole_weights([self.weights[node] for node in part], 2**52)
         self.proved &= exact
         model.keep_most(gains, start)
-        colors = start.copy()
-        return colors if self._solve(model, colors) else None
+        return self._solve(model)
 
     def _model(self, part: Neighbors, k: int) -> "_Model | None":
         if self.effort <= 0 or k * sum(map(len, part.values())) > MAX_LITERALS:
@@ -106,23 +107,23 @@ class ExactSearch:
             return None
         return _Model(part, k)
 
-    def _solve(self, model: "_Model", colors: list[int]) -> bool:
+    def _solve(self, model: "_Model") -> dict[int, int] | None:
         sat = model.sat
         solver = sat.CpSolver()
         solver.parameters.num_workers = 1
         solver.parameters.max_deterministic_time = self.effort
         solver.parameters.linearization_level = 1 if model.model.has_objective() else 0
         status = solver.solve(model.model)
-        self.effort -= solver.deterministic_time
+        self.effort -= max(solver.deterministic_time, _LEAST_EFFORT)
         if status not in (sat.OPTIMAL, sat.INFEASIBLE):
             self.proved = False
             self.effort = 0  # also after Ctrl-C, which the solver catches
         if status not in (sat.OPTIMAL, sat.FEASIBLE):
-            return False
-        for node, row in model.has.items():
-            chosen = (color for color, has in enumerate(row) if solver.boolean_value(has))
-            colors[node] = next(chosen, SPILLED)
-        return True
+            return None
+        return {
+            node: next((at for at, has in enumerate(row) if solver.boolean_value(has)), SPILLED)
+            for node, row in model.has.items()
+        }
 
 
 class _Model:

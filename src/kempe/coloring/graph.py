@@ -8,6 +8,7 @@ from typing import Any
 
 from kempe.coloring.adjacency import MAX_NODES, SPILLED, Adjacency
 from kempe.coloring.ranges import Ranges
+from kempe.coloring.sharing import maximal_groups
 from kempe.model.arrays import i64, vec
 from kempe.model.display import Drawn
 from kempe.model.errors import InputError
@@ -85,7 +86,7 @@ class Graph(Drawn):
 
     @property
     def edge_count(self) -> int:
-        return len(self._adjacency.items) // 2
+        return self._ranges.clash_count if self._ranges else len(self._adjacency.items) // 2
 
     def edges(self) -> Iterator[tuple[Any, Any]]:
         """Each edge once, in the order of `nodes`."""
@@ -117,22 +118,11 @@ class Graph(Drawn):
     def sharing_groups(self) -> Iterator[tuple[Any, ...]]:
         """The groups of two or more that may share a register and that no other node can join.
 
-        There may be exponentially many, so they come one at a time (Bron and Kerbosch's search).
+        There may be exponentially many, so they come one at a time.
         """
-        # Each entry: the group so far, who may join, who was tried already, whom to try next.
-        stack = [self._branch(0, (1 << len(self.nodes)) - 1, 0)] if self.nodes else []
-        while stack:
-            group, open_, tried, choices = stack.pop()
-            if not choices:
-                continue
-            bit = choices & -choices
-            stack.append((group, open_ ^ bit, tried | bit, choices ^ bit))
-            apart = ~self._closed_neighbors(bit)
-            if open_ & apart:
-                stack.append(self._branch(group | bit, open_ & apart, tried & apart))
-            elif group and not tried & apart:
-                digits = reversed(f"{group | bit:b}")
-                yield tuple(node for node, d in zip(self.nodes, digits, strict=False) if d == "1")
+        for group in maximal_groups(self._adjacency):
+            if len(group) > 1:
+                yield tuple(self.nodes[member] for member in group)
 
     def conflicts(self, mapping: Mapping[Any, object]) -> list[tuple[Any, Any]]:
         """The edges whose ends `mapping` puts in one register; none means that it is valid.
@@ -166,14 +156,6 @@ class Graph(Drawn):
         if node not in self._numbers:
             raise InputError(f"the graph has no node {node!r}")
         return self._numbers[node]
-
-    def _closed_neighbors(self, bit: int) -> int:
-        return sum((1 << other for other in self._adjacency.of(bit.bit_length() - 1)), bit)
-
-    def _branch(self, group: int, open_: int, tried: int) -> tuple[int, int, int, int]:
-        """A maximal group holds the pivot or one of its neighbours, so only those are tried."""
-        pivot = tried & -tried or open_ & -open_
-        return group, open_, tried, open_ & self._closed_neighbors(pivot)
 
 
 def numbered_graph(

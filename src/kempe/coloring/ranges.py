@@ -11,6 +11,7 @@ line for nothing, or along a range and earns its weight. With k = 1:
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from heapq import heappop, heappush
 from itertools import accumulate
 
@@ -32,12 +33,25 @@ class Ranges:
         self.end = [rank[point] for point in ends]
         self.by_begin = sorted(range(len(begins)), key=self.begin.__getitem__)
 
-    def clashes(self) -> Adjacency:
+    @cached_property
+    def clash_count(self) -> int:
         begins = sorted(self.begin)
-        count = sum(bisect_left(begins, end) for end in self.end)
-        count -= len(begins) * (len(begins) + 1) // 2
-        if count > MAX_EDGES:
-            raise InputError(f"the ranges clash in {count:,} pairs; the limit is {MAX_EDGES:,}")
+        begun = sum(bisect_left(begins, end) for end in self.end)
+        return begun - len(begins) * (len(begins) + 1) // 2
+
+    def depths(self) -> list[int]:
+        """How many ranges lie between each point and the next."""
+        change = [0] * self.points
+        for begin, end in zip(self.begin, self.end, strict=True):
+            change[begin] += 1
+            change[end] -= 1
+        return list(accumulate(change[:-1]))
+
+    def clashes(self) -> Adjacency:
+        if self.clash_count > MAX_EDGES:
+            raise InputError(
+                f"the ranges clash in {self.clash_count:,} pairs; the limit is {MAX_EDGES:,}"
+            )
         return overlapping(vec[i64](self.begin), vec[i64](self.end), vec[i64](self.by_begin))
 
     def best_colors(self, k: int, weights: Sequence[float]) -> tuple[list[int], bool]:
@@ -55,12 +69,8 @@ class Ranges:
         return colors, exact
 
     def _lightest_spills(self, k: int, weights: Sequence[float]) -> tuple[set[int], bool]:
-        change = [0] * self.points
-        for begin, end in zip(self.begin, self.end, strict=True):
-            change[begin] += 1
-            change[end] -= 1
         # Only the stretches with more than k ranges constrain anything, so the rest collapse.
-        stop = [0, *accumulate(depth > k for depth in accumulate(change))]
+        stop = [0, *accumulate(depth > k for depth in self.depths())]
         last = stop[-1]
         if not last:
             return set(), True

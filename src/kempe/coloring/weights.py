@@ -1,8 +1,19 @@
-"""Weights as the integers that exact solvers need."""
+"""Weights in the forms that the methods take."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from math import lcm
+
+from kempe.model.arrays import i64, vec
+
+
+def lightest_first(weights: Sequence[float]) -> vec[i64]:
+    """Ties go to the lowest node."""
+    return vec[i64](sorted(range(len(weights)), key=weights.__getitem__))
+
+
+def real_weights(weights: Sequence[float]) -> vec[float]:
+    return vec[float]([float(each) for each in weights])
 
 
 def whole_weights(weights: Sequence[float], limit: int) -> tuple[list[int], bool]:
