@@ -99,6 +99,7 @@ def test_a_module_lists_its_functions_by_cost_and_opens_each(report, tmp_path, m
     assert page.texts("#inspector .chip") == ["a"]
     page.click("#functions code", "long")
     page.wait(lambda: "--function" in page.text("#omitted"))
+    assert not page.one("#find").is_displayed()
 
 
 @pytest.mark.parametrize(
@@ -160,6 +161,18 @@ def test_markup_in_names_stays_text_in_the_page_and_in_what_it_saves(page, tmp_p
         (file,) = page.wait(lambda name=section: list(folder.glob(f"*-{name}.svg")))
         page.wait(lambda file=file: file.stat().st_size)
         assert HOSTILE[:10] in "".join(ElementTree.parse(file).getroot().itertext())
+
+
+def test_backticks_in_an_instruction_stay_in_the_reasons(page, tmp_path):
+    builder = kempe.FunctionBuilder("f", kempe.Target.simple(1))
+    builder.block("a`b")
+    builder.instruction("li `d0", [kempe.write("x")])
+    builder.instruction("call `j0", clobbers=["r0"])
+    builder.instruction("push `s0", [kempe.read("x")])
+    page.open(saved(tmp_path, "a.html", kempe.explain(builder.finish(), "coloring").html()))
+    page.click("#inspector .chip", "x")
+    assert page.text("#inspector .reason [data-row]") == "call `j0 in a`b"
+    assert page.text("#inspector .reason code") == "call `j0"
 
 
 def test_the_page_works_in_the_frame_that_jupyter_gets(page, tmp_path, chromium):

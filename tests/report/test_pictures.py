@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from fractions import Fraction
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -138,6 +139,41 @@ def test_what_is_too_large_is_refused_by_draw_and_described_in_jupyter():
         kempe.draw(graph)
     assert texts(graph._repr_svg_())[0] == repr(graph)
     assert sorted(filter(None, texts(kempe.draw(graph, around=7)))) == ["6", "7", "8"]
+
+
+def test_a_flow_graph_too_tangled_to_lay_out_is_refused():
+    text = "\n".join(f"L{at}: if c goto L{at * 101 % 290}" for at in range(290))
+    with pytest.raises(kempe.InputError, match="10,000 rows"):
+        kempe.draw(kempe.parse_tac(text)[0])
+
+
+def test_what_jupyter_says_in_place_of_a_picture_is_well_formed():
+    builder = kempe.FunctionBuilder(f"\0{HOSTILE}")
+    for at in range(301):
+        builder.label(at)
+    assert HOSTILE in texts(builder.finish()._repr_svg_())[0]
+
+
+@pytest.mark.parametrize(
+    "begin, end, labels",
+    [(10**9 + 1, 10**9 + 2, {"1000000001", "1000000002"}), (Fraction(1, 2), 10**400, {"1/2"})],
+    ids=["close", "beyond floats"],
+)
+def test_the_ends_of_ranges_are_labelled_as_they_were_given(begin, end, labels):
+    assert labels <= set(texts(kempe.draw(kempe.Graph.from_ranges([("a", begin, end)]))))
+
+
+def test_mir_from_no_file_is_shown_as_mir():
+    function = next(f for f in kempe.parse_mir(samples.MIR.read_text()) if f.name == "checksum")
+    assert "%28 = ADD32rr %28, %18" in texts(kempe.draw(kempe.allocate(function)))
+
+
+def test_a_users_own_x86_64_is_not_taken_for_mir():
+    builder = kempe.FunctionBuilder("f", kempe.Target("x86_64", {"int": ["rax"]}))
+    builder.file = "f.toy"
+    builder.block("entry")
+    builder.instruction("rdtsc", [kempe.write("now")])
+    assert "rax = rdtsc" in texts(kempe.draw(kempe.allocate(builder.finish())))
 
 
 def test_without_the_extra_a_value_is_still_explained_and_the_page_names_it(monkeypatch):

@@ -10,6 +10,7 @@ from kempe.allocators.journal import Journal
 from kempe.model.code import READ, WRITE
 from kempe.pipeline.allocate import allocate_with
 from kempe.report.page.contents import contents
+from kempe.report.spelling import Quote
 from kempe.report.study import Study
 from tests.report import samples
 from tests.report.samples import SPILL, explained, saved
@@ -79,7 +80,8 @@ def test_no_reason_is_invented_for_an_allocator_that_records_none():
     allocation, problem = allocate_with(None, function, "coloring", True, False)
     spilled = [each for each in Study(allocation, "mine", problem).stories if each.spilled]
     assert spilled
-    assert all(each.reasons == [[["`mine` recorded no decision about it."]]] for each in spilled)
+    said = [[[Quote("mine"), " recorded no decision about it."]]]
+    assert all(each.reasons == said for each in spilled)
 
 
 def test_optimal_searches_only_as_far_as_its_effort():
@@ -94,6 +96,12 @@ def test_optimal_searches_only_as_far_as_its_effort():
         kempe.explain(functions, effort=1)
 
 
+def test_keys_that_print_alike_have_their_own_stories():
+    explanation = kempe.explain(kempe.Graph([(1, "1")], weights={1: 5}), k=1)
+    assert "for life" in explanation.why(1)
+    assert "spilled" in explanation.why("1")
+
+
 def test_basic_says_why_a_range_spills(tmp_path):
     told = explained(saved(tmp_path, "a.ranges", samples.RANGES), "--value", 1)
     assert "at least 2 neighbours" in told
@@ -106,7 +114,7 @@ def test_every_value_that_is_spilled_has_a_recorded_reason(allocator):
     spilled = [
         story
         for study in generated(allocator)
-        for story in map(study.stories.__getitem__, study.names().values())
+        for story in map(study.stories.__getitem__, study.by_name.values())
         if any(each.kind != "move" and not each.purpose for each in story.consequences)
     ]
     assert len(spilled) > 50
@@ -173,3 +181,13 @@ def test_the_pressure_curve_peaks_where_liveness_does():
 def test_every_generated_function_can_be_drawn():
     for study in generated("split")[:12]:
         assert contents(study)["sheet"]["rows"] == len(study.listing.rows)
+
+
+def test_whatever_can_be_clicked_has_a_story():
+    names = [f"v{at}" for at in range(21)]  # so many that the lanes are locations
+    phis = "; ".join(f"{name} = phi(A: 7, L: {name})" for name in names)
+    text = f"A: goto L\nL: {phis}; op use({', '.join(names)}); goto L"
+    found = contents(Study.of(kempe.parse_tac(text)[0], "split"))
+    clickable = [int(each) for each in re.findall(r'data-v="(-?\d+)"', str(found["sheet"]))]
+    clickable += [node[0] for each in found["colouring"]["rounds"] for node in each["nodes"]]
+    assert all(value >= 0 and found["values"][value] for value in clickable)

@@ -13,7 +13,8 @@ from kempe.formats.files import display_name, read_text
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.pipeline.allocate import DEFAULT_ALLOCATOR
-from kempe.report.explanation import DEFAULT_METHOD, AnyStudy, Explanation
+from kempe.report.any_study import AnyStudy
+from kempe.report.explanation import DEFAULT_METHOD, Explanation
 from kempe.report.graph_study import GraphStudy
 from kempe.report.study import Study
 

@@ -10,14 +10,16 @@ from kempe.coloring.graph import Graph
 from kempe.model.allocation import Allocation
 from kempe.model.errors import InputError
 from kempe.model.function import Function
-from kempe.report.explanation import AnyStudy, no_such_value, number_of
+from kempe.report.any_study import AnyStudy, find_value
 from kempe.report.graph_study import GraphStudy
 from kempe.report.pictures import flow, graph, intervals, ranges
+from kempe.report.pictures.markup import printable
 from kempe.report.study import Study
 
 Drawable = Allocation | Function | Liveness | Dataflow | Graph | Coloring
 
 _MOST_IN_A_NOTEBOOK = 2_000  # instructions or ranges, since nobody asked for the picture
+_LONGEST_REPR = 120
 
 
 def draw(result: Drawable, picture: str | None = None, *, around: Hashable = None) -> str:
@@ -37,8 +39,8 @@ def draw(result: Drawable, picture: str | None = None, *, around: Hashable = Non
         raise InputError(f"there is no picture of a {type(result).__name__}")
     _chosen(picture, ["flow"], around)
     if isinstance(result, Dataflow):
-        return flow.of_dataflow(result).svg()
-    return flow.of_liveness(result if isinstance(result, Liveness) else liveness(result)).svg()
+        return flow.of_dataflow(result)
+    return flow.of_liveness(result if isinstance(result, Liveness) else liveness(result))
 
 
 def picture_of(study: AnyStudy, picture: str | None, around: Hashable) -> str:
@@ -48,15 +50,13 @@ def picture_of(study: AnyStudy, picture: str | None, around: Hashable) -> str:
         offered = ["graph"] if study.graph._ranges is None else ["ranges", "graph"]
     picture = _chosen(picture, offered, around)
     if picture == "graph":
-        centre = None if around is None else number_of(around, study)
-        if around is not None and centre is None:
-            raise no_such_value(around, study.name, [study])
+        centre = None if around is None else find_value(around, [study], study.name)[0][1]
         return graph.svg(study, centre)
     if isinstance(study, GraphStudy):
         return intervals.sheet(study).svg()
     if picture == "ranges":
         return ranges.sheet(study).svg()
-    return flow.of_liveness(liveness(study.function)).svg()
+    return flow.of_liveness(liveness(study.function))
 
 
 def for_notebook(result: Drawable) -> str:
@@ -66,11 +66,12 @@ def for_notebook(result: Drawable) -> str:
             raise InputError("it is too large to draw unasked; use kempe.explain or kempe.draw")
         return draw(result)
     except InputError as error:
-        text = escape(repr(result) if len(repr(result)) < 120 else type(result).__name__)
+        text = repr(result) if len(repr(result)) < _LONGEST_REPR else type(result).__name__
+        text, cause = (escape(printable(each)) for each in (text, error.cause))
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" width="900" height="44" fill="gray"'
             f' font-family="monospace" font-size="12"><text y="16">{text}</text>'
-            f'<text y="36">not drawn: {escape(error.cause)}</text></svg>'
+            f'<text y="36">not drawn: {cause}</text></svg>'
         )
 
 

@@ -1,6 +1,6 @@
 """The public face of the report."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -9,16 +9,16 @@ from kempe.model.effort import checked_effort
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.pipeline.allocate import DEFAULT_ALLOCATOR
+from kempe.report.any_study import AnyStudy, find_value
 from kempe.report.graph_study import GraphStudy
+from kempe.report.page.document import OnProgress, document
+from kempe.report.story import Story
 from kempe.report.study import Study
 
 if TYPE_CHECKING:
     from kempe.pipeline.own import OwnAllocator
 
 DEFAULT_METHOD = "basic"
-
-AnyStudy = Study | GraphStudy
-OnProgress = Callable[[int, int], object]
 
 
 class Explanation:
@@ -27,6 +27,7 @@ class Explanation:
     def __init__(self, studies: Sequence[AnyStudy], title: str) -> None:
         self._studies = studies
         self._title = title
+        self._stories: dict[AnyStudy, list[Story]] = {}
 
     def html(self) -> str:
         """The whole report, as one page that needs no other file and no network."""
@@ -35,9 +36,11 @@ class Explanation:
     def why(self, value: Hashable) -> str:
         """What became of a value and why, in each function that has one of that name."""
         sections = []
-        for study, number in self._find(value):
+        for study, number in find_value(value, self._studies, self._title):
+            if study not in self._stories:
+                self._stories[study] = study.fresh().stories
             where = f"{study.name}, by `{study.allocator}`"
-            sections.append("\n".join(study.fresh().stories[number].lines(where)))
+            sections.append("\n".join(self._stories[study][number].lines(where)))
         return "\n\n".join(sections)
 
     def __repr__(self) -> str:
@@ -56,17 +59,8 @@ class Explanation:
     def _page(
         self, value: Hashable = None, jobs: int = 1, progress: OnProgress | None = None
     ) -> str:
-        from kempe.report.page.document import document
-
-        chosen = None if value is None else self._find(value)[0]
+        chosen = None if value is None else find_value(value, self._studies, self._title)[0]
         return document(self._studies, self._title, chosen, jobs, progress)
-
-    def _find(self, value: Hashable) -> list[tuple[AnyStudy, int]]:
-        found = [(study, number_of(value, study)) for study in self._studies]
-        known = [(study, number) for study, number in found if number is not None]
-        if not known:
-            raise no_such_value(value, self._title, self._studies)
-        return known
 
 
 def explain(
@@ -93,16 +87,3 @@ def explain(
     studies = [Study.of(each, allocator or DEFAULT_ALLOCATOR, share) for each in functions]
     several = functions[0]._code.file or f"{len(functions)} functions"
     return Explanation(studies, functions[0].name if len(functions) == 1 else several)
-
-
-def number_of(value: Hashable, study: AnyStudy) -> int | None:
-    """LLVM's names are found with or without their `%`."""
-    names, name = study.names(), str(value)
-    spellings = name, f"%{name}", name.removeprefix("%")
-    return next((names[each] for each in spellings if each in names), None)
-
-
-def no_such_value(value: Hashable, where: str, studies: Sequence[AnyStudy]) -> InputError:
-    names = list(studies[0].names()) if len(studies) == 1 else []
-    hint = f"; it has {', '.join(names[:12])}{', ...' * (len(names) > 12)}" if names else ""
-    return InputError(f"{where} has no value {value}{hint}")

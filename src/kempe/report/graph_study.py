@@ -6,9 +6,9 @@ from kempe.coloring import greedy
 from kempe.coloring.adjacency import SPILLED
 from kempe.coloring.color import Coloring, color
 from kempe.coloring.graph import Graph
-from kempe.model.arrays import i64, vec
+from kempe.coloring.weights import lightest_first
 from kempe.model.errors import InputError
-from kempe.report.spelling import Word
+from kempe.report.spelling import Quote, Word
 from kempe.report.story import Sentence, Story, counted, figure, listed
 
 MAX_NODES = 50_000
@@ -33,6 +33,7 @@ class GraphStudy:
         self.allocator = method
         self.name = name
         self.size = len(graph.nodes)
+        self.by_key = graph._numbers
         self.cost = colors.spilled_weight if colors else 0.0
 
     @classmethod
@@ -45,16 +46,16 @@ class GraphStudy:
     def fresh(self) -> "GraphStudy":
         return self
 
-    def names(self) -> dict[str, int]:
-        return {str(node): number for number, node in enumerate(self.graph.nodes)}
+    @cached_property
+    def by_name(self) -> dict[str, int]:
+        return {str(node): number for node, number in self.by_key.items()}
 
     @cached_property
     def removals(self) -> list[tuple[int, list[int]]]:
         """The nodes in the order that `basic` removes them, each with the neighbours left."""
         graph = self.graph
-        lightest_first = vec[i64](sorted(range(self.size), key=graph._weights.__getitem__))
         order: list[int] = []
-        greedy.simplify(graph._adjacency, self.limit, lightest_first, order)
+        greedy.simplify(graph._adjacency, self.limit, lightest_first(graph._weights), order)
         turn = {number: at for at, number in enumerate(order)}
         return [
             (number, [other for other in graph._adjacency.of(number) if turn[other] > at])
@@ -89,8 +90,9 @@ class GraphStudy:
         rivals = graph._adjacency.of(number) if left is None else left
         named = listed(Word(str(graph.nodes[other]), other) for other in rivals)
         if left is None:
-            unknown = f"`{self.allocator}` records no decisions; `basic` does."
-            return [[unknown], *([["It interferes with ", *named, "."]] if named else [])]
+            unknown: Sentence = [Quote(self.allocator), " records no decisions; "]
+            unknown += [Quote("basic"), " does."]
+            return [unknown, *([["It interferes with ", *named, "."]] if named else [])]
         return [
             [f"Every node that was left had at least {counted(self.limit, 'neighbour')}."],
             [f"It was the lightest of them, at {figure(graph._weights[number])}."],

@@ -7,7 +7,6 @@ from kempe.model.assignment import MOVE, RECOMPUTE
 from kempe.model.code import COPY, READ, WRITE
 from kempe.model.machine import NONE
 from kempe.report.rows import EDIT, INSTRUCTION, Listing, value_word
-from kempe.report.spelling import text_of
 from kempe.report.story import Sentence
 from kempe.report.whereabouts import Whereabouts
 
@@ -52,7 +51,7 @@ class _Purposes:
             self._backward(rows, self._for_phis(edge))
         for instruction, at in listing.instruction_row.items():
             if listing.rows[at].charges and self._code.instruction_flags[instruction] & COPY:
-                self.found[at] = [f"It is the copy `{text_of(listing.rows[at].before)}`."]
+                self.found[at] = ["It is the copy ", listing.rows[at].quoted(), "."]
 
     def _for_phis(self, edge: int) -> Wanted:
         return {
@@ -78,8 +77,8 @@ class _Purposes:
                     # An earlier edit may park the value there, to break a cycle.
                     wanted.setdefault(assignment.edit_source[row.number], self.found[at])
             elif at in self._whereabouts.copied_to:
-                copy = f"It does the copy `{text_of(row.before)}`."
-                wanted = {location: [copy] for location in self._whereabouts.copied_to[at]}
+                copy: Sentence = ["It does the copy ", row.quoted(), "."]
+                wanted = dict.fromkeys(self._whereabouts.copied_to[at], copy)
             elif row.kind == INSTRUCTION:
                 # An edge's edits run before the terminator.
                 kept = wanted if row.number == self._code.terminator(row.block) else {}
@@ -110,10 +109,8 @@ class _Purposes:
             if not code.operand_flags[operand] & flag or listing.assignment.removed[row.number]:
                 continue
             verb = "reads" if flag == READ else "writes"
-            start: Sentence = [
-                f"`{text_of(row.before)}` {verb} ",
-                value_word(code, code.operand_value[operand]),
-            ]
+            value = value_word(code, code.operand_value[operand])
+            start: Sentence = [row.quoted(), f" {verb} ", value]
             location = listing.assignment.location[operand]
             if operand in code.allowed:
                 names = [code.machine.register_names[each] for each in code.allowed[operand]]

@@ -6,6 +6,7 @@ from kempe.allocators.points import POINTS
 from kempe.allocators.problem import Problem
 from kempe.model.machine import NONE
 from kempe.report.rows import Listing, Place, value_word
+from kempe.report.spelling import Quote
 from kempe.report.story import Sentence, counted, figure, listed
 
 # For each cause: what goes before its place, and what goes after.
@@ -68,7 +69,8 @@ class Reasons:
             sentences.append(["It competed with ", *listed(rivals), "."])
         if decision.remark:
             sentences.append([decision.remark])
-        sentences.append([f"`{self._allocator}` reckoned the cost at {figure(decision.cost)}."])
+        reckoned = f" reckoned the cost at {figure(decision.cost)}."
+        sentences.append([Quote(self._allocator), reckoned])
         return sentences
 
     def _source(self, value: int, point: int) -> int:

@@ -9,7 +9,7 @@ from kempe.model.allocation import Allocation
 from kempe.model.code import COPY, PARAMETERS, Code
 from kempe.model.cost import Charge, Tally
 from kempe.model.machine import NONE
-from kempe.report.spelling import Part, Word, pieces, text_of
+from kempe.report.spelling import Part, Quote, Word, pieces, text_of
 
 BLOCK, EDGE, PHI, INSTRUCTION, EDIT = "block", "edge", "phi", "instruction", "edit"
 
@@ -25,12 +25,19 @@ class Row(NamedTuple):
     after: list[Word]
     charges: Sequence[Charge] = ()
 
+    def quoted(self) -> Quote:
+        return Quote(text_of(self.before))
+
 
 class Place(NamedTuple):
     """A row, and how a sentence names it."""
 
     row: int
-    text: str
+    pieces: list[str | Quote]
+
+    @property
+    def text(self) -> str:
+        return "".join(piece if isinstance(piece, str) else piece.text for piece in self.pieces)
 
 
 def block_name(code: Code, block: int) -> str:
@@ -90,11 +97,11 @@ class Listing:
         code = self.code
         row = self.instruction_row[instruction]
         if code.instruction_flags[instruction] & PARAMETERS:
-            return Place(row, "the function's entry")
+            return Place(row, ["the function's entry"])
         block = block_name(code, code.instruction_block[instruction])
         line = code.instruction_line[instruction]
         suffix = f" (line {line})" if line else ""
-        return Place(row, f"`{text_of(self.rows[row].before)}` in {block}{suffix}")
+        return Place(row, [self.rows[row].quoted(), f" in {block}{suffix}"])
 
     def at_position(self, position: int, block: int) -> Place:
         """A gap of the block, or an edge that leaves it."""
@@ -103,15 +110,15 @@ class Listing:
         edge = position - flat.edge_position(code, 0)
         if edge >= 0:
             row = self.edge_rows.get(edge, rows).stop - 1
-            return Place(max(row, 0), f"the edge {self._edge_name(edge)}")
+            return Place(max(row, 0), [f"the edge {self._edge_name(edge)}"])
         if block < code.hidden_entry:
-            return Place(0, "the function's entry")
+            return Place(0, ["the function's entry"])
         if position == flat.first_gap(code, block):
-            return Place(rows.start, f"the start of {block_name(code, block)}")
+            return Place(rows.start, [f"the start of {block_name(code, block)}"])
         if position == flat.last_gap(code, block):
-            return Place(rows[-1], f"the end of {block_name(code, block)}")
+            return Place(rows[-1], [f"the end of {block_name(code, block)}"])
         following = self.at_instruction(position - block)
-        return Place(following.row, f"the point before {following.text}")
+        return Place(following.row, ["the point before ", *following.pieces])
 
     def _edge_name(self, edge: int) -> str:
         ends = self.code.edge_source[edge], self.code.edge_target[edge]

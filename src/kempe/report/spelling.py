@@ -18,6 +18,16 @@ class Word(NamedTuple):
     value: int = NONE
 
 
+class Quote(NamedTuple):
+    """Code in a sentence."""
+
+    code: str
+
+    @property
+    def text(self) -> str:
+        return f"`{self.code}`"
+
+
 class Part(str):
     """A suffix that names a part of the operand before it."""
 
@@ -44,12 +54,19 @@ def pieces(function: Function, instruction: int) -> Pieces:
         return _of_tac(payload, operands)
     if isinstance(payload, IrInstruction):
         return _of_llvm_ir(payload, operands)
-    if isinstance(payload, str) and code.file and function.target.name in ARCHITECTURES:
+    if isinstance(payload, str) and _is_mir(function):
         return _of_mir(code, payload, operands)
     written = [at for at in operands if code.operand_flags[at] & WRITE]
     others = [at for at in operands if at not in written or code.operand_flags[at] & READ]
     name = "copy" if payload is None else " ".join(str(payload).split())
     return [*_listed(written), " = " * bool(written) + name + " " * bool(others), *_listed(others)]
+
+
+def _is_mir(function: Function) -> bool:
+    """A user's own target may have the name of one of LLVM's, but hardly its names for values."""
+    code = function._code
+    has_numbers = not code.value_count or _MIR_VALUE.fullmatch(code.value_name(0))
+    return function.target.name in ARCHITECTURES and bool(has_numbers)
 
 
 def _listed(operands: list[int]) -> Pieces:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kempe.report.rows import Place
-from kempe.report.spelling import Word
+from kempe.report.spelling import Quote, Word
 
-Sentence = list[str | Word | Place]
+Sentence = list[str | Word | Quote | Place]
 
 NO_COLOUR = -1
 _COLUMNS = 96

@@ -1,6 +1,7 @@
 """All that is known about one allocated function. Each part is worked out when first needed."""
 
 from collections import Counter
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from kempe.report.pressure import Pressure
 from kempe.report.purposes import added_copies, purposes
 from kempe.report.reasons import Reasons
 from kempe.report.rows import BLOCK, EDGE, Listing, Place, block_name, value_name
-from kempe.report.spelling import text_of
+from kempe.report.spelling import Quote, text_of
 from kempe.report.story import NO_COLOUR, Consequence, Story, counted
 from kempe.report.whereabouts import Bar, Whereabouts
 
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 MAX_INSTRUCTIONS = 200_000
 MAX_LIVE_AREA = 20_000_000
 
-_FOR_LIFE = "for life"
 _MOST_IN_ORDER = 8  # edits of one value; more are listed by cost
 
 
@@ -55,14 +55,21 @@ class Study:
         return cls(allocation, getattr(allocator, "__name__", str(allocator)), problem)
 
     def fresh(self) -> "Study":
-        """A twin whose parts go when it does, so that a module's need not all be held."""
-        return Study(self.allocation, self.allocator, self.problem)
+        """A twin whose parts and analyses go when it does, so that a module's do not add up."""
+        function, allocation = copy(self.function), copy(self.allocation)
+        function._results = dict(function._results)
+        allocation.function = function
+        return Study(allocation, self.allocator, self.problem)
 
-    def names(self) -> dict[str, int]:
+    @cached_property
+    def by_key(self) -> dict[object, int]:
         """The number of each value."""
         code = self.code
-        values = (value for value in range(code.value_count) if value not in code.constants)
-        return {value_name(code, value): value for value in values}
+        return {key: at for at, key in enumerate(code.value_keys) if at not in code.constants}
+
+    @cached_property
+    def by_name(self) -> dict[str, int]:
+        return {value_name(self.code, value): value for value in self.by_key.values()}
 
     @cached_property
     def listing(self) -> Listing:
@@ -96,8 +103,8 @@ class Study:
             Story(value_name(code, value), f"class {code.class_of(value).name}")
             for value in range(code.value_count)
         ]
-        self._add_places(stories)
         self._add_consequences(stories)
+        self._add_places(stories)
         if self.problem:
             reasons = Reasons(self.listing, self.problem, self.allocator)
             for value, given in reasons.of.items():
@@ -105,12 +112,10 @@ class Study:
                 stories[value].copies = reasons.copies.get(value, [])
         for story in stories:
             story.cost = sum(each.cost for each in story.consequences)
-            if story.outcome.endswith(_FOR_LIFE) and story.consequences:
-                story.outcome += f", with {counted(len(story.consequences), 'edit')}"
             if len(story.consequences) > _MOST_IN_ORDER:
                 story.consequences.sort(key=lambda each: -each.cost)
             if not story.reasons and any(not each.purpose for each in story.consequences):
-                story.reasons = [[[f"`{self.allocator}` recorded no decision about it."]]]
+                story.reasons = [[[Quote(self.allocator), " recorded no decision about it."]]]
         return stories
 
     def _add_places(self, stories: list[Story]) -> None:
@@ -130,7 +135,8 @@ class Study:
             story.places = [*map(name, registers), *slots]
             story.colour = self.colours.get(stay.most_common(1)[0][0], NO_COLOUR)
             story.spilled = bool(slots)
-            story.outcome = _outcome(list(map(name, registers)), slots, NONE in stay)
+            edits = len(story.consequences)
+            story.outcome = _outcome(list(map(name, registers)), slots, NONE in stay, edits)
 
     def _add_consequences(self, stories: list[Story]) -> None:
         """Jumps, saved registers and copies between physical registers belong to no value."""
@@ -146,7 +152,7 @@ class Study:
                 if charge.value >= 0:
                     kind, text = CHARGE_NAMES[charge.kind], text_of(row.after or row.before)
                     stories[charge.value].consequences.append(
-                        Consequence(kind, text, Place(at, where), charge.cost, known.get(at, []))
+                        Consequence(kind, text, Place(at, [where]), charge.cost, known.get(at, []))
                     )
 
     def _refuse_past(self, count: int, limit: int, what: str) -> None:
@@ -155,9 +161,11 @@ class Study:
             raise InputError(f"{cause}, and the limit is {limit:,}", self.code.file)
 
 
-def _outcome(registers: list[str], slots: list[str], recomputed: bool) -> str:
+def _outcome(registers: list[str], slots: list[str], recomputed: bool, edits: int) -> str:
     held = ", ".join(registers)
     if slots or recomputed:
         fate = f"spilled to {', '.join(slots)}" if slots else "recomputed where it is needed"
         return f"{fate}, and at times in {held}" if registers else fate
-    return f"split among {held}" if len(registers) > 1 else f"in {held} {_FOR_LIFE}"
+    if len(registers) > 1:
+        return f"split among {held}"
+    return f"in {held} for life" + f", with {counted(edits, 'edit')}" * (edits > 0)

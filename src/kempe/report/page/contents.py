@@ -4,14 +4,14 @@ from typing import Any
 
 from kempe.analysis.liveness import liveness
 from kempe.model.errors import InputError
-from kempe.report.explanation import AnyStudy
+from kempe.report.any_study import AnyStudy
 from kempe.report.graph_study import GraphStudy
 from kempe.report.page import passes, rounds
 from kempe.report.page.networks import network
 from kempe.report.pictures import flow, graph, intervals, ranges
 from kempe.report.pictures.sheet import ROW, TILE, Sheet
 from kempe.report.rows import Place, block_name
-from kempe.report.spelling import Word
+from kempe.report.spelling import Quote, Word
 from kempe.report.story import Sentence, Story, counted, figure
 from kempe.report.study import Study
 
@@ -48,15 +48,7 @@ def summary(study: AnyStudy) -> Json:
 
 
 def contents(study: AnyStudy) -> Json:
-    if isinstance(study, GraphStudy):
-        return _of_graph(study)
-    # A module's analyses would add up, so each function's go when it has been drawn.
-    results = study.function._results
-    study.function._results = dict(results)
-    try:
-        return _of_function(study)
-    finally:
-        study.function._results = results
+    return _of_graph(study) if isinstance(study, GraphStudy) else _of_function(study)
 
 
 def _common(study: AnyStudy) -> Json:
@@ -116,7 +108,13 @@ def _value(value: int, story: Story, reason_numbers: dict[int, int]) -> Json:
 
 
 def _sentence(sentence: Sentence) -> list[str | Json]:
-    return [piece._asdict() if isinstance(piece, Word | Place) else piece for piece in sentence]
+    return [piece if isinstance(piece, str) else _piece(piece) for piece in sentence]
+
+
+def _piece(piece: Word | Quote | Place) -> Json:
+    if isinstance(piece, Place):
+        return {"row": piece.row, "pieces": _sentence([*piece.pieces])}
+    return piece._asdict()
 
 
 def _sheet(sheet: Sheet) -> Json:
@@ -137,10 +135,10 @@ def _control_flow(study: Study) -> Json:
     """Blocks are keyed by their numbers."""
     function, code = study.function, study.code
     live = liveness(function)
-    picture = flow.of_liveness(live)
-    whole = picture.fits(_FLOW_SHARE)
+    boxes = list(flow.liveness_boxes(live))
+    whole = flow.fits(live._graph, _FLOW_SHARE)
     blocks: dict[int, Json] = {}
-    for box, (key, sets) in zip(picture.boxes, live.items(), strict=True):
+    for box, (key, sets) in zip(boxes, live.items(), strict=True):
         blocks[box.number] = {
             "name": block_name(code, box.number),
             "frequency": figure(code.block_frequency[box.number]),
@@ -150,4 +148,4 @@ def _control_flow(study: Study) -> Json:
             "to": [function._block(each) for each in live._graph.successors(key)],
             "box": None if whole else [box.width, box.height, box.markup()],
         }
-    return {"blocks": blocks, "flow": picture.placed() if whole else None}
+    return {"blocks": blocks, "flow": flow.placed(live._graph, boxes) if whole else None}

@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -11,13 +11,15 @@ from kempe.model.collector import paused_collector
 from kempe.model.errors import InputError
 from kempe.model.extras import require
 from kempe.pipeline.parallel import in_order
-from kempe.report.explanation import AnyStudy, OnProgress
+from kempe.report.any_study import AnyStudy
 from kempe.report.page.contents import contents, summary
 from kempe.report.pictures.markup import templates
 
 MAX_DRAWN = 100_000  # instructions; cheaper functions past this many are only listed
 
 _MOST_UNPACKED = 2_000  # instructions or nodes
+
+OnProgress = Callable[[int, int], object]
 
 
 def document(

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from kempe.analysis.dataflow.classic import ANALYSES, Definition, Holds
-from kempe.analysis.dataflow.solve import dataflow
+from kempe.analysis.dataflow.classic import Definition, Holds
+from kempe.analysis.dataflow.solve import ANALYSES, dataflow
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.report.rows import value_word

@@ -1,11 +1,11 @@
 """The control-flow graph, with each block's sets."""
 
-from collections.abc import Hashable, Iterable, Set
+from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from kempe.analysis.dataflow.gen_kill import names
 from kempe.analysis.dataflow.solve import Dataflow
-from kempe.analysis.flow_graph import FlowGraph
+from kempe.analysis.flow_graph import FlowGraph, visiting_orders
 from kempe.analysis.frequencies import ensure_frequencies
 from kempe.analysis.liveness import Liveness
 from kempe.analysis.statements import Statement, is_value
@@ -27,10 +27,12 @@ from kempe.report.story import figure
 
 MAX_BLOCKS = 300
 MAX_EDGES = 600
+MAX_SPAN = 10_000  # Graphviz places a node wherever an edge passes a row, in more than linear time
 
 _MOST_STATEMENTS = 60  # in a function whose code is shown
 _COLUMNS = 36
 _MOST_LINES = 4  # for one set
+_TAG_COLUMNS = 5
 _LINE = 16  # pixels
 
 
@@ -47,7 +49,7 @@ class Box:
         self.name = shortened(name, _COLUMNS)
         self.note = note
         self.lines = lines
-        widths = [columns_of(line.words) + 5 * (line.tag is not None) for line in lines]
+        widths = [columns_of(line.words) + _TAG_COLUMNS * (line.tag is not None) for line in lines]
         self.width = round(max([columns(self.name + note) + 2, *widths]) * CHARACTER + 18)
         self.height = 30 + len(lines) * _LINE
 
@@ -55,29 +57,31 @@ class Box:
         return str(macros("flow.svg").box(self, _LINE))
 
 
-class Flow(NamedTuple):
-    title: str
-    boxes: list[Box]
-    edges: list[tuple[int, int]]  # places in `boxes`
-
-    def fits(self, share: float = 1.0) -> bool:
-        return len(self.boxes) <= MAX_BLOCKS * share and len(self.edges) <= MAX_EDGES * share
-
-    def placed(self) -> tuple[float, float, str]:
-        """The width, the height and the markup."""
-        where = layout.layered([(box.width, box.height) for box in self.boxes], self.edges)
-        return where.width, where.height, macros("flow.svg").graph(self.boxes, where, _LINE)
-
-    def svg(self) -> str:
-        if not self.fits():
-            raise InputError(
-                f"a picture has at most {MAX_BLOCKS} blocks and {MAX_EDGES} edges;"
-                " the page of `explain` shows more, a block at a time"
-            )
-        return standalone(*self.placed(), self.title)
+def of_liveness(live: Liveness) -> str:
+    return _svg(f"Control flow of {live.function.name}", live._graph, liveness_boxes(live))
 
 
-def of_liveness(live: Liveness) -> Flow:
+def of_dataflow(result: Dataflow) -> str:
+    return _svg("Dataflow", result.graph, _dataflow_boxes(result))
+
+
+def fits(graph: FlowGraph, share: float = 1.0) -> bool:
+    """Whether it is within that share of a picture's limits."""
+    return (
+        len(graph.blocks) <= MAX_BLOCKS * share
+        and len(_edges(graph)) <= MAX_EDGES * share
+        and _span(graph) <= MAX_SPAN * share
+    )
+
+
+def placed(graph: FlowGraph, boxes: list[Box]) -> tuple[float, float, str]:
+    """The width, the height and the markup."""
+    sizes = [(box.width, box.height) for box in boxes]
+    where = layout.layered(sizes, _edges(graph), _span(graph))
+    return where.width, where.height, macros("flow.svg").graph(boxes, where, _LINE)
+
+
+def liveness_boxes(live: Liveness) -> Iterator[Box]:
     function = live.function
     code = function._code
     ensure_frequencies(code)
@@ -86,34 +90,48 @@ def of_liveness(live: Liveness) -> Flow:
         numbers = sorted(map(function._value, keys))
         return _set(tag, [value_word(code, number) for number in numbers], " ")
 
-    boxes = []
+    room = _COLUMNS + _TAG_COLUMNS
     for key, sets in live.items():
         number = function._block(key)
         shown = live._graph.statements(key) if code.instruction_count <= _MOST_STATEMENTS else ()
         lines = [
             *values("in", sets.live_in),
-            *(Line(None, clipped(_words(function, each), _COLUMNS + 5)) for each in shown),
+            *(Line(None, clipped(_words(function, each), room)) for each in shown),
             *values("use", sets.ue_var),
             *values("def", sets.var_kill | sets.phi_defs),
             *values("out", sets.live_out),
         ]
         note = f"×{figure(code.block_frequency[number])}"
-        boxes.append(Box(number, block_name(code, number), note, lines))
-    return Flow(f"Control flow of {function.name}", boxes, _edges(live._graph))
+        yield Box(number, block_name(code, number), note, lines)
 
 
-def of_dataflow(result: Dataflow) -> Flow:
+def _dataflow_boxes(result: Dataflow) -> Iterator[Box]:
     def facts(tag: str, held: object) -> list[Line]:
         if not isinstance(held, Set):
             return [Line(tag, [Word(shortened(str(held), _COLUMNS))])]
         return _set(tag, [Word(name) for name in names(held)], ", ")
 
-    boxes = []
     for number, (key, sets) in enumerate(result.items()):
         summary = [] if sets.gen is None else facts("gen", sets.gen) + facts("kill", sets.kill)
         lines = [*facts("in", sets.before), *summary, *facts("out", sets.after)]
-        boxes.append(Box(number, str(key), "", lines))
-    return Flow("Dataflow", boxes, _edges(result.graph))
+        yield Box(number, str(key), "", lines)
+
+
+def _svg(title: str, graph: FlowGraph, boxes: Iterator[Box]) -> str:
+    if not fits(graph):
+        raise InputError(
+            f"a picture has at most {MAX_BLOCKS} blocks and {MAX_EDGES} edges, which pass"
+            f" {MAX_SPAN:,} rows in all; the page of `explain` shows more, a block at a time"
+        )
+    return standalone(*placed(graph, list(boxes)), title)
+
+
+def _span(graph: FlowGraph) -> int:
+    """The rows that the edges pass, if each block is below all that lead forward to it."""
+    row: dict[Hashable, int] = {}
+    for block in visiting_orders(graph, backward=False)[0]:
+        row[block] = 1 + max((row.get(each, 0) for each in graph.predecessors(block)), default=0)
+    return sum(abs(row[block] - row[target]) for block in row for target in graph.successors(block))
 
 
 def _edges(graph: FlowGraph) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kempe.coloring.interference import interference
 from kempe.model.errors import InputError
-from kempe.report.explanation import AnyStudy
+from kempe.report.any_study import AnyStudy
 from kempe.report.graph_study import GraphStudy
 from kempe.report.pictures import layout
 from kempe.report.pictures.markup import CHARACTER, columns, macros, paint, shortened, standalone

@@ -1,6 +1,5 @@
 """Ranges with no program, as bars along a line, under a curve of how many overlap."""
 
-from itertools import accumulate
 from typing import NamedTuple
 
 from kempe.report.graph_study import GraphStudy
@@ -39,21 +38,18 @@ def sheet(study: GraphStudy) -> Sheet:
         )
         for value, story in enumerate(study.stories)
     ]
-    change = [0] * ranges.points
-    for begin, end in zip(ranges.begin, ranges.end, strict=True):
-        change[begin] += 1
-        change[end] -= 1
-    live = list(accumulate(change))[:-1]
+    live = ranges.depths()
     peak = max(live, default=0)
-    scale = _CURVE / max(peak, study.k or 1)
     base = _TOP + _CURVE
+    highest = max(peak, study.k or 1)
+    scale = _CURVE / highest
+    limit = None if study.k is None else base - _CURVE * study.k / highest
     curve = "".join(
         f"V{base - n * scale:.1f}H{left + (at + 1) * step:.1f}" for at, n in enumerate(live)
     )
-    labels = [f"{point:.6g}" for point in ranges.places]
+    labels = [_label(point) for point in ranges.places]
     stride = int((max(map(len, labels), default=0) + 2) * CHARACTER // step) + 1
     ticks = [(left + at * step, labels[at]) for at in range(0, ranges.points, stride)]
-    limit = None if study.k is None else base - study.k * scale
     template = macros("intervals.svg")
     right = left + _LINE
     head = template.head(
@@ -64,3 +60,7 @@ def sheet(study: GraphStudy) -> Sheet:
         for first in range(0, len(bars), TILE)
     ]
     return Sheet(f"Ranges of {study.name}", round(right + 190), base + 22, len(bars), head, tiles)
+
+
+def _label(point: float) -> str:
+    return f"{point:.12g}" if isinstance(point, float) else shortened(str(point), 20)

@@ -11,6 +11,7 @@ Point = tuple[float, float]
 MOST_ON_A_CIRCLE = 28
 
 _MOST_UNTANGLED = 36  # edges; with more, the search for a good order is slow and finds little
+_MOST_STRAIGHTENED = 1_000  # rows passed; with more, the searches are cut short
 _INCH = 72
 _MARGIN = 12
 
@@ -29,10 +30,13 @@ class Layout(NamedTuple):
         return round(math.degrees(math.atan2(y - from_y, x - from_x)))
 
 
-def layered(sizes: Sequence[Point], edges: Iterable[tuple[int, int]]) -> Layout:
-    """Top down. Edges end short of their nodes, to leave room for an arrowhead."""
+def layered(sizes: Sequence[Point], edges: Iterable[tuple[int, int]], span: int) -> Layout:
+    """Top down, with edges that pass `span` rows in all and end short, for an arrowhead."""
+    options = "ranksep=0.42;nodesep=0.32"
+    if span > _MOST_STRAIGHTENED:
+        options += ";nslimit=1;mclimit=0.1"
     lines = (f"{source}->{target}" for source, target in edges)
-    return _placed("dot", "digraph", "ranksep=0.42;nodesep=0.32", sizes, lines)
+    return _placed("dot", "digraph", options, sizes, lines)
 
 
 def spread(sizes: Sequence[Point], edges: Sequence[tuple[int, int]]) -> Layout:

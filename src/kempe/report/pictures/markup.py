@@ -30,7 +30,7 @@ def templates() -> Any:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
-        finalize=_printable,
+        finalize=_finalized,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -80,7 +80,12 @@ def clipped(words: list[Word], most: int) -> list[Word]:
     return kept
 
 
-def _printable(printed: object) -> object:
+def printable(text: str) -> str:
+    """Replaces the characters that XML cannot hold even escaped."""
+    return text if text.isprintable() else _NOT_XML.sub("\ufffd", text)
+
+
+def _finalized(printed: object) -> object:
     if type(printed) is str:
-        return printed if printed.isprintable() else _NOT_XML.sub("\ufffd", printed)
+        return printable(printed)
     return f"{printed:.1f}".removesuffix(".0") if type(printed) is float else printed

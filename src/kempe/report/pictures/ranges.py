@@ -104,7 +104,8 @@ class _Ranges:
         if row.kind in (BLOCK, EDGE):
             label = clipped(row.before, _MOST_COLUMNS), clipped(row.after, _MOST_COLUMNS - 10)
             remark = [Word(f"  ×{figure(row.frequency)}")]
-            return Line("label", row.number if row.kind == BLOCK else NONE, *label, remark, "")
+            title = "" if label == (row.before, row.after) else text_of(row.after)
+            return Line("label", row.number if row.kind == BLOCK else NONE, *label, remark, title)
         style, sign, remark = "", "  ", []
         if row.kind == EDIT:
             kind, value = assignment.edit_kind[row.number], assignment.edit_value[row.number]
@@ -123,7 +124,7 @@ class _Ranges:
         before, after = [Word("  "), *row.before], [Word(sign), *row.after]
         room = _MOST_COLUMNS - columns_of(remark)
         shown = clipped(before, _MOST_COLUMNS), clipped(after, room)
-        title = "" if shown == (before, after) else text_of(row.before or row.after)
+        title = "" if shown == (before, after) else _in_full(row)
         return Line(style, NONE, *shown, remark, title)
 
     def _marks(self, at: int) -> list[Mark]:
@@ -136,7 +137,8 @@ class _Ranges:
             if lane := self.lanes.lane(value, assignment.edit_target[row.number]):
                 origin = NONE if kind == flat.RECOMPUTE else assignment.edit_source[row.number]
                 source = self.lanes.lane(value, origin) or lane
-                marks.append(Mark(flat.KIND_NAMES[kind], lane.x, y, source.x, value))
+                named = NONE if value in code.constants else value
+                marks.append(Mark(flat.KIND_NAMES[kind], lane.x, y, source.x, named))
         elif row.kind == INSTRUCTION and self.lanes.by_value:
             accesses: dict[int, int] = {}
             for operand in self._listing.operands(row.number):
@@ -147,6 +149,10 @@ class _Ranges:
                     style = "write" if flags & WRITE else "read"
                     marks.append(Mark(style, lane.x, y, lane.x, value))
         return marks
+
+
+def _in_full(row: Row) -> str:
+    return "  →  ".join(text_of(words) for words in (row.before, row.after) if words)
 
 
 class Curve(NamedTuple):

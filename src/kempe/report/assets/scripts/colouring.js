@@ -5,16 +5,16 @@ const MOST_STACKED = 16;
 function colouringView(shown, section) {
   const { allocator, rounds, cost } = shown.colouring;
   const omitted = shown.colouring.omitted ?? rounds.find((round) => round.omitted)?.omitted;
-  fill(section.querySelector("h2 span"), prose(`The steps of \`${allocator ?? "coloring"}\`, one by one`));
+  fill(section.querySelector("h2 span"), "The steps of ", code(allocator ?? "coloring"), ", one by one");
   if (omitted) {
     stopped(section, omitted);
     return {};
   }
   const steps = rounds.flatMap((round, number) => stepsOf(round, number));
   const phaseEnds = steps.flatMap(({ action }, at) => (["build", "spill", "evict"].includes(action) || (action === "select") !== (steps[at + 1]?.action === "select") ? [at] : []));
-  const aside = allocator === shown.allocator ? "" : `The rest of the page is by \`${shown.allocator}\`; \`${allocator}\` would cost ${cost}. `;
+  const aside = allocator === shown.allocator ? [] : ["The rest of the page is by ", code(shown.allocator), "; ", code(allocator), ` would cost ${cost}. `];
   const marks = allocator === "basic" ? "" : " A dashed edge is a copy, and a ' marks a short-lived stand-in for one operand.";
-  fill(section.querySelector(".legend"), prose(`${aside}A ring marks the step's node, and faded nodes have left the graph.${marks}`));
+  fill(section.querySelector(".legend"), aside, `A ring marks the step's node, and faded nodes have left the graph.${marks}`);
 
   stepper(section, steps.length - 1, phaseEnds, (at) => {
     const step = steps[at];

@@ -61,13 +61,14 @@ function spaced(items, make, most = 200) {
   return items.length ? [...items.slice(0, most).flatMap((item) => [make(item), " "]), ...rest] : ["∅"];
 }
 
-/** Text in which backticks mark code. */
-const prose = (text) => text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
+const code = (text) => html("code", {}, text);
 
+/** A piece is text, code, a value, or a place that is itself a sentence. */
 function sentence(pieces) {
-  return pieces.flatMap((piece) => {
-    if (typeof piece === "string") return prose(piece);
-    return "row" in piece ? link({ "data-row": piece.row }, prose(piece.text)) : chip(piece.text, piece.value);
+  return pieces.map((piece) => {
+    if (typeof piece === "string") return piece;
+    if ("code" in piece) return code(piece.code);
+    return "row" in piece ? link({ "data-row": piece.row }, sentence(piece.pieces)) : chip(piece.text, piece.value);
   });
 }
 

@@ -4,7 +4,7 @@ function listFunctions(functions, open) {
   const list = find("#functions");
   const rows = functions.map(({ name, size, cost }, number) => {
     const figures = [size, cost].map((figure) => html("td", { class: "number" }, figure.toLocaleString("en")));
-    const row = html("tr", {}, html("td", {}, link({}, html("code", {}, name))), figures);
+    const row = html("tr", {}, html("td", {}, link({}, code(name))), figures);
     row.onclick = () => open(number);
     row.onkeydown = (event) => event.key === "Enter" && open(number);
     return row;

@@ -34,7 +34,7 @@ function inspectorView(shown, neighbours) {
   }
 
   function consequence([kind, text, cost, place, purpose]) {
-    const detail = [html("code", {}, text), " ", sentence(place), html("div", { class: "faint" }, sentence(purpose))];
+    const detail = [code(text), " ", sentence(place), html("div", { class: "faint" }, sentence(purpose))];
     return filled(row(kind, detail), {}, [html("td", { class: "number" }, cost)]);
   }
 

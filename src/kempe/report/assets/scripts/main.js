@@ -37,6 +37,7 @@ async function openFunction(number, value = null) {
   }
   views = shown.omitted ? [] : [...Object.values(opened), inspectorView(shown, opened.graph.neighbours)];
   fill(find("#inspector"));
+  find("#find").hidden = Boolean(shown.omitted);
   selectValue(value);
   document.body.dataset.open = shown.name;
 }

@@ -35,5 +35,5 @@ function stepper(section, last, stops, show) {
 /** For a stepper that has nothing to step through. */
 function stopped(section, reason) {
   for (const part of section.querySelectorAll(".view, .stack, .legend")) fill(part);
-  stepper(section, 0, [], () => prose(reason));
+  stepper(section, 0, [], () => reason);
 }
