@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from kempe import CheckError, RegisterClass, Target
+from kempe import CheckError, RegisterClass, Target, check_tac
 from kempe.cli.main import main
 from kempe.formats.tac.checking.check import check_text
 from tests.checker.by_hand import PAIRS
@@ -73,6 +73,15 @@ RIGHT = {
     "a recomputed division": (
         "func f(a, b): x = a / b; print x; print x",
         "func f(r0, r1): r2 = r0 / r1; print r2; r0 = r0 / r1; print r0",
+    ),
+    "a division recomputed in a later loop": (
+        "func f(a, b): x = a / b; L: print x; if a goto L",
+        "func f(r0, r1): r2 = r0 / r1; @0 = r1; L: r2 = @0; r2 = r0 / r2; print r2; if r0 goto L",
+    ),
+    "a division recomputed after the arms that each have it": (
+        "func f(a, b): if a goto B; x = a / b; goto J; B: x = a / b; J: return x",
+        "func f(r0, r1): if r0 goto B; r2 = r0 / r1; goto J; B: r2 = r0 / r1;"
+        "J: r0 = r0 / r1; return r0",
     ),
     "an unused parameter where a later one arrives": (
         "func f(u, a, v, b): x = a + b; return x",
@@ -177,6 +186,29 @@ def test_a_value_made_from_changed_inputs_is_rejected(original, allocated):
 
 
 @pytest.mark.parametrize(
+    "original, allocated",
+    [
+        (
+            "if b == 0 goto L; x = a / b; print x; L: return a",
+            "r2 = r0 / r1; if r1 == 0 goto L; r3 = r0 / r1; print r2; L: return r0",
+        ),
+        ("print a; x = a % b; print x", "r2 = r0 % r1; print r0; r3 = r0 % r1; print r2"),
+        (
+            "if b == 0 goto L; x = a / b; L: if b == 0 goto M; print x; M: return",
+            "if r1 == 0 goto L; r2 = r0 / r1; L: r3 = r0 / r1; if r1 == 0 goto M; print r3; M:",
+        ),
+        (
+            "L: x = a / b; print x; b = b - 1; if b goto L",
+            "r2 = r0 / r1; L: r3 = r0 / r1; print r2; r1 = r1 - 1; r2 = r0 / r1; if r1 goto L",
+        ),
+    ],
+)
+def test_a_division_that_runs_ahead_of_the_originals_is_rejected(original, allocated):
+    with pytest.raises(CheckError, match="may divide by zero"):
+        check_text(f"func f(a, b): {original}", f"func f(r0, r1): {allocated}", Target.simple(4))
+
+
+@pytest.mark.parametrize(
     "original, right, old, new, fault",
     [
         ("func f(a): b:C = a + 1", "func f(B): C = B + 1", "C", "D", "must be in C"),
@@ -275,7 +307,15 @@ def test_the_exit_status_tells_a_fault_from_bad_input(
 )
 def test_what_is_live_out_must_be_somewhere_at_the_end(allocated, fault):
     with pytest.raises(CheckError, match=fault) if fault else nullcontext():
-        check_text("x = a + b; y = x * b", allocated, Target.simple(2), live_out=["x", "y", "z"])
+        check_tac("x = a + b; y = x * b", allocated, Target.simple(2), live_out=["x", "y", "z"])
+
+
+def test_what_is_live_out_must_be_in_one_place_on_every_path():
+    original = "func f(a): x = a + 1; if a goto L; x = a + 2; L:"
+    allocated = "func f(r0): r1 = r0 + 1; if r0 goto L; {} = r0 + 2; L:"
+    check_tac(original, allocated.format("r1"), Target.simple(2), live_out=["x"])
+    with pytest.raises(CheckError, match="<allocated>:1: x is live out"):
+        check_tac(original, allocated.format("r0"), Target.simple(2), live_out=["x"])
 
 
 def test_a_bare_allocation_takes_its_parameters_in_order_of_reading():

@@ -84,6 +84,7 @@ def test_integers_wrap_to_64_bits():
         ("goto B; A: return x; B: x = y; goto A", ["y"]),
         ("if c goto L; x = 1; L: return x", ["c", "x"]),
         ("return a; print never", ["a"]),
+        ("goto L; print b; L: x = a - b", ["a", "b"]),
     ],
 )
 def test_a_bare_list_takes_what_it_reads_before_writing(text, parameters):
@@ -115,6 +116,11 @@ def test_a_phis_label_covers_the_unlabelled_code_after_it():
         ("d:x=99", ("d",), write("x")),
         ("d:r0=99; goto d", ("d",), write("r0")),
         ("d:r0=99; return r0", ("d",), write("r0")),
+        ("d:r0=99; call f(1, r0)", ("d",), write("r0")),
+        ("d:r0=99; r0[0] = 1", ("d",), write("r0")),
+        ("d:r0=99; PRINT r0", ("d",), write("r0")),
+        ("d:r0=99; switch 1 goto e, d; e:", ("d", "e"), write("r0")),
+        ('d:r0=99; op "(r0)"(d:(r0, r1)) with clobbers(r0)', ("entry",), write("d", at="r0")),
     ],
 )
 def test_a_label_is_told_from_a_pin(text, blocks, operand):
@@ -183,6 +189,7 @@ def test_what_is_live_out_is_read_after_the_fragment():
         ("x{tied 1} = 5 + y", "which is no name"),
         ("x{late} = 1", "expected one of out, "),
         ("class vector: x", "no class 'vector'"),
+        ("frequency -1", "a frequency must be a number from 0"),
         ("frequency often", "expected a number"),
     ],
 )
@@ -190,7 +197,7 @@ def test_bad_text_is_refused_with_its_line_and_cause(line, message):
     with pytest.raises(InputError, match=message) as raised:
         parse_tac(f"func f():\nstart: print 1\n{line}\n", file="bad.tac")
     assert raised.value.file == "bad.tac"
-    assert raised.value.line == 3 or line.startswith("class")
+    assert raised.value.line == 3
 
 
 def test_text_with_no_statement_is_refused():

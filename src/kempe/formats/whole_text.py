@@ -44,11 +44,17 @@ def parse_mir(text: str, *, file: str | None = None) -> list[Function]:
     return [each.function for each in read_mir(plain_text(text), file).functions]
 
 
-def check_tac(original: str, allocated: str, target: Target) -> None:
-    """Raises CheckError unless `allocated` is a right allocation of `original`."""
+def check_tac(
+    original: str, allocated: str, target: Target, *, live_out: Iterable[str] = ()
+) -> None:
+    """Raises CheckError unless `allocated` is a right allocation of `original`.
+
+    `live_out` is as for `parse_tac`. Messages call the texts `<original>` and `<allocated>`.
+    """
     from kempe.formats.tac.checking.check import check_text
 
-    check_text(plain_text(original), plain_text(allocated), checked_target(target))
+    texts = plain_text(original), plain_text(allocated)
+    check_text(*texts, checked_target(target), "<original>", "<allocated>", live_out)
 
 
 def run_tac(

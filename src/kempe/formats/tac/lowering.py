@@ -33,9 +33,10 @@ class _Lowering:
 
     def function(self) -> Function:
         routine, builder = self._routine, self._builder
-        builder.line = routine.header.line
         for value, register_class in routine.classes.items():
+            builder.line = routine.class_lines.get(register_class)
             builder.value(value, register_class)
+        builder.line = routine.header.line
         if routine.parameters:
             builder.parameters(*self._operands(routine.header))
         for block in routine.blocks:
@@ -47,7 +48,7 @@ class _Lowering:
 
     def _block(self, block: Block) -> None:
         builder = self._builder
-        builder.line = block.line
+        builder.line = block.frequency_line or block.line
         builder.block(block.label, frequency=block.frequency)
         for phi in block.phis:
             builder.line = phi.line

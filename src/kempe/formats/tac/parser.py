@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Container
-from functools import cached_property
 from sys import intern
 
 from kempe.formats.files import check_line_count, check_line_length, plain_newlines
 from kempe.formats.tac import syntax
 from kempe.formats.tac.arithmetic import OPERATORS
 from kempe.formats.tac.names import is_name, unused_name
+from kempe.formats.tac.pins import Pins
 from kempe.formats.tac.routine import Block, Routine
 from kempe.formats.tac.statements import read_header, read_statement, starts_with_keyword
 from kempe.formats.tac.syntax import Jump, Phi, Statement
@@ -45,7 +45,7 @@ def parse_routines(
 class _Parser:
     def __init__(self, text: str, file: str | None, registers: Container[str]) -> None:
         self._text = text
-        self._registers = registers
+        self._pins = Pins(text, registers)
         self._tokens = Tokens(file)
         self._routines: dict[str, Routine] = {}
         self._routine: Routine | None = None
@@ -61,7 +61,9 @@ class _Parser:
             while (first := tokens.peek()) != END:
                 if first == ";":
                     tokens.at += 1
-                elif tokens.peek(1) == ":" and is_name(first) and not self._is_pin(line):
+                elif (
+                    tokens.peek(1) == ":" and is_name(first) and not self._pins.starts(tokens, line)
+                ):
                     self._start_block(first)
                     tokens.at += 2
                 elif first in ("func", "class", "frequency") and starts_with_keyword(tokens):
@@ -71,32 +73,6 @@ class _Parser:
                     self._require_end()
         return list(self._routines.values())
 
-    def _is_pin(self, line: str) -> bool:
-        """Whether a statement that starts `a:b` pins a to the register b."""
-        tokens = self._tokens
-        name, following = tokens.peek(), tokens.peek(2)
-        if following[0] in '("':
-            return True
-        return (
-            (following in self._registers or re.fullmatch(r"r\d+", following) is not None)
-            and f"{name}:{following}" in line
-            and name not in self._jumped_to
-            and following not in self._read_as_values
-        )
-
-    @cached_property
-    def _jumped_to(self) -> set[str]:
-        return set(re.findall(r"\b(?:goto|else)\s+(?=([\w.]+))", self._uncommented))
-
-    @cached_property
-    def _read_as_values(self) -> set[str]:
-        before = r"[-=+*/%&|^<>\[]|\b(?:print|return|if)\b"
-        return set(re.findall(rf"(?:{before})\s*([\w.]+)", self._uncommented))
-
-    @cached_property
-    def _uncommented(self) -> str:
-        return re.sub(r"#.*|//.*", "", self._text)
-
     def _directive(self) -> None:
         tokens = self._tokens
         if tokens.accept("func"):
@@ -105,12 +81,15 @@ class _Parser:
         if tokens.accept("class"):
             name = tokens.word("a class")
             tokens.expect(":")
+            routine = self._current_routine()
+            routine.class_lines.setdefault(name, tokens.line)
             for value in tokens.separated(lambda: tokens.name("a value")):
-                if self._current_routine().classes.setdefault(value, name) != name:
+                if routine.classes.setdefault(value, name) != name:
                     raise tokens.error(f"{value} is given two classes")
         else:
             tokens.expect("frequency")
-            self._current_block().frequency = tokens.real()
+            block = self._current_block()
+            block.frequency, block.frequency_line = tokens.real(), tokens.line
         self._require_end()
 
     def _require_end(self) -> None:

@@ -1,6 +1,6 @@
 """Turns three-address text into functions whose payloads are its statements."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from kempe.analysis.live_sets import LiveSets
 from kempe.formats.files import Path, display_name, plain_text, read_text
@@ -47,9 +47,17 @@ def parse_tac(
     """
     text, target = plain_text(text), target_or_default(target)
     with paused_collector():
-        routines = parse_routines(text, file, target._machine.register_number)
-        _add_exits(routines, [live_out] if isinstance(live_out, str) else list(live_out))
+        routines = read_routines(text, target, live_out, file)
         return [function_of(routine, target, warn) for routine in routines]
+
+
+def read_routines(
+    text: str, target: Target, live_out: Iterable[str], file: str | None
+) -> list[Routine]:
+    routines = parse_routines(text, file, target._machine.register_number)
+    if names := [live_out] if isinstance(live_out, str) else list(live_out):
+        _add_exits(routines, names)
+    return routines
 
 
 def function_of(routine: Routine, target: Target, warn: Warn | None = None) -> Function:
@@ -88,10 +96,8 @@ def source_of(function: Function) -> Routine | None:
     return routine
 
 
-def fragments_of(routines: list[Routine], live_out: Sequence[str]) -> list[Routine]:
-    """The routines after which the names are live."""
-    if not live_out:
-        return []
+def _add_exits(routines: list[Routine], live_out: list[str]) -> None:
+    """Has a block of its own read the names after each routine that falls off its end."""
     file = routines[0].file
     for name in live_out:
         if not isinstance(name, str) or not is_identifier(name):
@@ -99,11 +105,7 @@ def fragments_of(routines: list[Routine], live_out: Sequence[str]) -> list[Routi
     fragments = [routine for routine in routines if routine.blocks[-1].falls_through]
     if not fragments:
         raise InputError("nothing can be live out: the text ends in a jump or a return", file)
-    return fragments
-
-
-def _add_exits(routines: list[Routine], live_out: list[str]) -> None:
-    for routine in fragments_of(routines, live_out):
+    for routine in fragments:
         block = Block(EXIT, False)
         block.statements.append(Statement(syntax.LIVE_OUT, (), tuple(dict.fromkeys(live_out))))
         routine.blocks[-1].jumps = (Jump(EXIT),)
@@ -125,7 +127,7 @@ def _first_readings(routine: Routine, skip_written: bool = False) -> dict[str, i
             if isinstance(term, str) and term not in written and term[0] != "$":
                 lines.setdefault(term, line)
 
-    for block in routine.blocks:
+    for block in routine.reachable_blocks():
         if skip_written:
             written.update(phi.result for phi in block.phis)
         for phi in block.phis:

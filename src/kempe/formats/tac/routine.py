@@ -15,13 +15,24 @@ _VALUES_A_LINE: Final = 12
 class Block:
     """`statements` are its instructions. `jumps` are all its edges, a fall-through last."""
 
-    __slots__ = ("frequency", "jumps", "label", "labelled", "line", "next", "phis", "statements")
+    __slots__ = (
+        "frequency",
+        "frequency_line",
+        "jumps",
+        "label",
+        "labelled",
+        "line",
+        "next",
+        "phis",
+        "statements",
+    )
 
     def __init__(self, label: str, labelled: bool = True, line: int = 0) -> None:
         self.label = label
         self.labelled = labelled  # False where the text has no label and this one is made up
         self.line = line
         self.frequency: float | None = None
+        self.frequency_line = 0
         self.phis: list[Phi] = []
         self.statements: list[Statement] = []
         self.next: Statement | None = None  # its `next` or `stop`
@@ -48,6 +59,7 @@ class Routine:
         self.file = file
         self.has_header = has_header
         self.classes: dict[str, str] = {}  # of the values that `class` lines name
+        self.class_lines: dict[str, int] = {}  # the first that names each class
         self.blocks: list[Block] = []
 
     @property
@@ -62,8 +74,16 @@ class Routine:
         for block in self.blocks:
             yield from block.statements
 
+    def reachable_blocks(self) -> list[Block]:
+        """In the order of the text."""
+        unseen = {block.label: block for block in self.blocks[1:]}
+        found = self.blocks[:1]
+        for block in found:  # grows as it goes
+            found += [unseen.pop(jump.label) for jump in block.jumps if jump.label in unseen]
+        return [block for block in self.blocks if block.label not in unseen]
+
     def __str__(self) -> str:
-        lines = [f"{self.header}:", *self._class_lines()]
+        lines = [f"{self.header}:", *self._declarations()]
         for block in self.blocks:
             if block.label == EXIT:
                 continue
@@ -76,7 +96,7 @@ class Routine:
                 lines.append(f"    {block.next}")
         return "\n".join(lines) + "\n"
 
-    def _class_lines(self) -> Iterator[str]:
+    def _declarations(self) -> Iterator[str]:
         for name, group in groupby(self.classes, self.classes.__getitem__):
             values = list(group)
             for start in range(0, len(values), _VALUES_A_LINE):

@@ -1,19 +1,19 @@
 """Checks each allocated function against the original of its name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from kempe.formats.tac.checking.live_out import read_at_end, written_locations
+from kempe.formats.tac.checking.divisions import Divisions
 from kempe.formats.tac.checking.proof import Prover, Trail
 from kempe.formats.tac.checking.rules import Rules
 from kempe.formats.tac.checking.shapes import Match, match, repeatable_shapes, shape
 from kempe.formats.tac.checking.stretches import Stretch, stretches
-from kempe.formats.tac.checking.symbolic import Run, Vocabulary, may_trap
+from kempe.formats.tac.checking.symbolic import Division, Run, Vocabulary
 from kempe.formats.tac.checking.terms import Term
 from kempe.formats.tac.parser import parse_routines
-from kempe.formats.tac.reader import fragments_of, function_of
+from kempe.formats.tac.reader import function_of, read_routines
 from kempe.formats.tac.routine import Routine
-from kempe.formats.tac.syntax import Statement
+from kempe.formats.tac.syntax import LIVE_OUT, Statement
 from kempe.model.code import Code
 from kempe.model.collector import paused_collector
 from kempe.model.errors import CheckError, InputError
@@ -27,22 +27,15 @@ def check_text(
     target: Target,
     original_file: str | None = None,
     allocated_file: str | None = None,
-    live_out: Sequence[str] = (),
+    live_out: Iterable[str] = (),
 ) -> None:
     """Raises CheckError at the allocation's first fault, or InputError for unreadable text."""
-    registers = target._machine.register_number
     with paused_collector():
-        originals = parse_routines(original, original_file, registers)
-        is_bare = not originals[0].has_header
-        fragments = fragments_of(originals, live_out)
-        for routine in fragments:
-            with read_at_end(routine, tuple(live_out)):
-                function_of(routine, target)  # what is live out may be a parameter
-            routine.has_header = True
+        originals = read_routines(original, target, live_out, original_file)
         codes = [function_of(routine, target)._code for routine in originals]
         routines = parse_routines(allocated, allocated_file)
         left = {routine.name: routine for routine in routines}
-        if len(originals) == len(routines) == 1 and is_bare:
+        if len(originals) == len(routines) == 1 and not originals[0].has_header:
             left = {originals[0].name: routines[0]}  # the original gave it no name
         for routine, code in zip(originals, codes, strict=True):
             if routine.name not in left:
@@ -52,22 +45,9 @@ def check_text(
                 with suppress(InputError):  # with slots it needs a header, as the check will say
                     function_of(theirs, target)
             _Check(code, routine, theirs).run()
-            for name in live_out if routine in fragments else ():
-                _check_live_out(name, routine, theirs, target)
         for name, extra in left.items():
             cause = f"the original has no function {name}"
             raise CheckError(cause, allocated_file, extra.header.line)
-
-
-def _check_live_out(name: str, original: Routine, allocated: Routine, target: Target) -> None:
-    with read_at_end(original, (name,)):
-        code = function_of(original, target)._code
-        for location in written_locations(allocated):
-            with read_at_end(allocated, (location,)), suppress(CheckError):
-                _Check(code, original, allocated).run()
-                return
-    cause = f"{name} is live out of {original.name}, but no one location holds it at the end"
-    raise CheckError(cause, allocated.file)
 
 
 class _Check:
@@ -80,8 +60,9 @@ class _Check:
         self._repeatable = repeatable_shapes(original)
         self._seen: dict[tuple[Stretch, Statement], list[Term]] = {}
         self._sure: list[tuple[Stretch, Statement, Statement]] = []
-        self._likely: dict[tuple[Stretch, Statement], Statement] = {}
-        self._unpaired: list[tuple[Stretch, Statement]] = []
+        self._divisions = Divisions(self._words, self._prover)
+        self._unpaired_divisions: list[tuple[Stretch, Division]] = []
+        self._exits: list[tuple[Stretch, Statement, Run]] = []  # where something is live out
 
     def run(self) -> None:
         ours, theirs = self._original.header, self._allocated.header
@@ -93,8 +74,14 @@ class _Check:
             self._execute(stretch, self._pair(stretch))
         for stretch, original, allocated in self._sure:
             self._check_reads(stretch, original, allocated)
-        for stretch, allocated in self._unpaired:
-            self._check_division(stretch, allocated)
+        for stretch, division in self._unpaired_divisions:
+            if not self._divisions.is_safe(stretch, division):
+                raise self._fault(
+                    division.statement, "it may divide by zero where the original does not"
+                )
+
+        for each in self._exits:
+            self._check_live_out(*each)
 
     def _pair(self, stretch: Stretch) -> dict[Statement, Statement]:
         """Returns the original of each allocated statement that can have only one.
@@ -110,26 +97,28 @@ class _Check:
         matches = match(required, allocated, self._repeatable, self._allocated.file, stretch.line)
         for statement in allocated:
             rules.check_names(statement)
-        sure = {}
+        sure, chosen = {}, set()
         for each in matches:
-            chosen = rules.check_one_of(each.original, _candidates(each, allocated))
+            statement = rules.check_one_of(each.original, _candidates(each, allocated))
+            chosen.add(statement)
             if len(each.candidates) == 1:
-                sure[chosen] = each.original
-            else:
-                self._likely.setdefault((stretch, chosen), each.original)
+                sure[statement] = each.original
         for statement in allocated:
-            if statement not in sure:
-                self._unpaired.append((stretch, statement))
-                if (stretch, statement) not in self._likely:
-                    rules.check_unpaired(statement)
+            if statement not in chosen:
+                rules.check_unpaired(statement)
         return sure
 
     def _execute(self, stretch: Stretch, sure: dict[Statement, Statement]) -> None:
         ours = Run(self._words, False, not stretch.before).run(stretch.original)
         theirs = Run(self._words, True, not stretch.before).run(stretch.allocated)
         self._prover.states[stretch] = ours.state | theirs.state
+        self._divisions.add_original(stretch, ours.divisions)
+        self._unpaired_divisions += [
+            (stretch, at) for at in theirs.divisions if at.statement not in sure
+        ]
         for statement, terms in (ours.seen | theirs.seen).items():
             self._seen[stretch, statement] = terms
+        self._exits += [(stretch, each, theirs) for each in ours.seen if each.kind == LIVE_OUT]
         for allocated, original in sure.items():
             self._sure.append((stretch, original, allocated))
             if original in ours.made:
@@ -140,8 +129,7 @@ class _Check:
         for place, name in enumerate(original.terms):
             if not original.reads(place):
                 continue
-            table = None if original.marks_of(place).part else self._words.class_of.get(name)
-            width = self._words.widest if isinstance(name, int) else table.size if table else 0
+            width = self._words.width_read(original, place)
             trail = self._prover.refute((ours[place], theirs[place], width, Trail(stretch, None)))
             if trail:
                 location = str(allocated.terms[place])
@@ -151,18 +139,25 @@ class _Check:
                     cause += f" after `{writer}` on line {writer.line}"
                 raise self._fault(allocated, cause)
 
-    def _check_division(self, stretch: Stretch, statement: Statement) -> None:
-        """An added division by anything else than the original's divisor may stop the program."""
-        if may_trap(statement) and statement not in self._prover.divisions:
-            if (stretch, statement) not in self._likely:
-                raise self._fault(statement, "it may divide by zero, and nothing reads its result")
-            self._check_reads(stretch, self._likely[stretch, statement], statement)
+    def _check_live_out(self, stretch: Stretch, live_out: Statement, end: Run) -> None:
+        """Only a comment says where each name is, so it is looked for, in the latest first."""
+        reached = (statement for each in self._prover.states for statement in each.allocated)
+        locations = dict.fromkeys(reversed([name for each in reached for name in _written(each)]))
+        held = [end.read(location) for location in locations]
+        trail = Trail(stretch, None)
+        for place, ours in enumerate(self._seen[stretch, live_out]):
+            width = self._words.width_read(live_out, place)
+            if all(self._prover.refute((ours, theirs, width, trail)) for theirs in held):
+                cause = (
+                    f"{live_out.inputs[place]} is live out of {self._original.name},"
+                    " but no one location holds it at the end"
+                )
+                raise CheckError(cause, self._allocated.file, stretch.line or None)
 
     def _last_writer(self, location: str, reader: Statement, trail: Trail) -> Statement | None:
         machine, register = self._words.machine, self._words.register(location)
         for statement in _backward(reader, trail):
-            written = [str(term) for at, term in enumerate(statement.terms) if statement.writes(at)]
-            for name in (*written, *statement.clobbers):
+            for name in (*_written(statement), *statement.clobbers):
                 other = self._words.register(name)
                 if name == location or (
                     NONE not in (register, other) and machine.overlap(register, other)
@@ -174,14 +169,19 @@ class _Check:
         return CheckError(f"`{statement}`: {cause}", self._allocated.file, statement.line)
 
 
-def _candidates(each: Match, allocated: list[Statement]) -> list[Statement]:
+def _written(statement: Statement) -> list[str]:
+    return [str(term) for place, term in enumerate(statement.terms) if statement.writes(place)]
+
+
+def _candidates(each: Match, allocated: list[Statement]) -> Iterator[Statement]:
+    """There may be as many as the stretch has statements, and the first usually serves."""
     first, last = allocated[each.candidates[0]], allocated[each.candidates[-1]]
-    if first is last:
-        return [first]
-    if not each.original.marks:
-        return [first, last]
-    wanted = shape(first)
-    return [allocated[at] for at in each.candidates if shape(allocated[at]) == wanted]
+    yield first
+    if each.original.marks:
+        wanted = shape(first)
+        yield from (allocated[at] for at in each.candidates[1:] if shape(allocated[at]) == wanted)
+    elif last is not first:
+        yield last
 
 
 def _backward(reader: Statement, trail: Trail) -> Iterator[Statement]:

@@ -12,7 +12,7 @@ statements are recomputations, or of what. A question met a second time is a loo
 from typing import NamedTuple, Optional
 
 from kempe.formats.tac.checking.stretches import Stretch
-from kempe.formats.tac.checking.symbolic import Vocabulary
+from kempe.formats.tac.checking.symbolic import DIVISION_LABELS, Vocabulary
 from kempe.formats.tac.checking.terms import (
     APPLY,
     CUT,
@@ -24,7 +24,6 @@ from kempe.formats.tac.checking.terms import (
     Term,
     size_of,
 )
-from kempe.formats.tac.syntax import Statement
 
 MAX_DEPTH = 100  # of a recomputation whose operands come from an earlier block
 _SHALLOW = 4
@@ -46,26 +45,27 @@ class Prover:
     def __init__(self, words: Vocabulary) -> None:
         self._words = words
         self._terms = words.terms
-        self._asked: set[_Key] = set()
+        self._asked: dict[_Key, None] = {}  # in order, so that a failed proof's can be taken back
         self.states: dict[Stretch, dict[Term, Term]] = {}  # what each leaves in the symbols
         # Results of paired statements. Their inputs are judged apart, and a fault is blamed there.
         self.paired: set[tuple[Term, Term, Stretch]] = set()
-        self.divisions: set[Statement] = set()  # those shown to repeat one of the original's
+        # For an allocated divisor, the original one that a proof has held it to.
+        self.divisors: dict[tuple[Stretch, Term], Term] = {}
 
     def refute(self, question: Question) -> Trail | None:
         """A path on which the terms differ, or None if there is none."""
-        added: list[_Key] = []
+        proved = len(self._asked)
         pending = [question]
         while pending:
             ours, theirs, width, trail = question = pending.pop()
             key = (ours, theirs, width, trail.stretch)
             if ours is theirs or ours is UNDEFINED or key in self._asked:
                 continue
-            self._asked.add(key)
-            added.append(key)
+            self._asked[key] = None
             smaller = self._reduce(*question)
             if smaller is None:
-                self._asked.difference_update(added)
+                while len(self._asked) > proved:
+                    self._asked.popitem()
                 return trail
             pending += smaller
         return None
@@ -79,8 +79,8 @@ class Prover:
             return [(ours, theirs.arguments[0] if fits else GARBAGE, width, trail)]
         alike = ours.kind == theirs.kind and ours.label == theirs.label
         if alike and ours.kind == APPLY:
-            if theirs.division:
-                self.divisions.add(theirs.division)
+            if ours.label in DIVISION_LABELS:
+                self.divisors.setdefault((trail.stretch, theirs.arguments[1]), ours.arguments[1])
             if (ours, theirs, trail.stretch) in self.paired:
                 return []
             pairs = zip(ours.arguments, theirs.arguments, strict=True)
@@ -114,11 +114,11 @@ class Prover:
         if theirs.depth > _SHALLOW and self.refute((ours, GARBAGE, 0, trail)) is None:
             return []
         return [
-            (self._after(before, ours), self._after(before, theirs), width, Trail(before, trail))
+            (self.after(before, ours), self.after(before, theirs), width, Trail(before, trail))
             for before in trail.stretch.before
         ]
 
-    def _after(self, stretch: Stretch, term: Term) -> Term:
+    def after(self, stretch: Stretch, term: Term) -> Term:
         """Rewrites a term about the stretch's end as one about its start."""
         state = self.states[stretch]
 

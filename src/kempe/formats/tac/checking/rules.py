@@ -1,10 +1,11 @@
 """Holds allocated statements to the target's registers and to their operands' constraints."""
 
 import re
+from collections.abc import Iterable
 
 from kempe.checker.operand_rules import OperandRules
 from kempe.formats.tac import syntax
-from kempe.formats.tac.checking.shapes import is_pure, shape
+from kempe.formats.tac.checking.shapes import shape
 from kempe.formats.tac.routine import Routine
 from kempe.formats.tac.syntax import Statement
 from kempe.model.assignment import Assignment
@@ -34,14 +35,15 @@ class Rules:
         self._slots: dict[str, int] = {}
         for statement in (allocated.header, *allocated.statements()):
             for term in statement.terms:
-                if str(term)[0] == "@" and str(term).lstrip("@0") not in self._slots:
-                    slot = self._assignment.add_slot(MAX_SLOT_SIZE, MAX_SLOT_SIZE)
-                    self._slots[str(term).lstrip("@0")] = slot
+                if str(term)[0] == "@" and term not in self._slots:
+                    self._slots[str(term)] = self._assignment.add_slot(MAX_SLOT_SIZE, MAX_SLOT_SIZE)
         self._operands = OperandRules(self._assignment)
 
     def is_required(self, original: Statement) -> bool:
         """False for a copy or a cheap statement, which the allocated text need not keep."""
-        if original not in self._instructions:
+        if original.kind == syntax.LIVE_OUT:
+            return False
+        if original not in self._instructions:  # a header with no parameters
             return True
         flags = self._code.instruction_flags[self._instructions[original]]
         return not flags & COPY and (not flags & CHEAP or "keep" in original.flags)
@@ -66,7 +68,19 @@ class Rules:
         if len(slots) > (statement.kind == syntax.COPY or shape(statement) in self._storing):
             raise self._fault(statement, _NO_SLOT)
 
-    def check_paired(self, original: Statement, allocated: Statement) -> None:
+    def check_one_of(self, original: Statement, candidates: Iterable[Statement]) -> Statement:
+        """Returns the first candidate that keeps the constraints of the original."""
+        faults = []
+        for candidate in candidates:
+            try:
+                self._check_paired(original, candidate)
+            except CheckError as fault:
+                faults.append(fault)
+            else:
+                return candidate
+        raise faults[-1]
+
+    def _check_paired(self, original: Statement, allocated: Statement) -> None:
         instruction = self._instructions.get(original)
         if instruction is None:
             return
@@ -95,22 +109,8 @@ class Rules:
                 self._operands.check_instruction(instruction)
         except CheckError as error:
             names = list(self._slots)
-            cause = re.sub(
-                r"(?<= in )@(\d+)", lambda slot: f"@{names[int(slot[1])] or 0}", error.cause
-            )
+            cause = re.sub(r"(?<= in )@(\d+)", lambda slot: names[int(slot[1])], error.cause)
             raise self._fault(allocated, f"as {cause}") from None
-
-    def check_one_of(self, original: Statement, candidates: list[Statement]) -> Statement:
-        """Returns a candidate that keeps the constraints of the original."""
-        assert len(candidates) == 1 or is_pure(original)
-        for candidate in candidates[:-1]:
-            try:
-                self.check_paired(original, candidate)
-            except CheckError:
-                continue
-            return candidate
-        self.check_paired(original, candidates[-1])
-        return candidates[-1]
 
     def _has_part(self, class_name: str | None, part: str) -> bool:
         machine = self._code.machine
@@ -123,7 +123,7 @@ class Rules:
     def _location(self, name: str, operand: int) -> int:
         """The location of the whole value, where the text names a part of it."""
         if name[0] == "@":
-            return self._slots[name.lstrip("@0")]
+            return self._slots[name]
         code = self._code
         register = code.machine.register_number[name.removeprefix("$")]
         if part := code.operand_part[operand]:

@@ -38,11 +38,8 @@ class _Walk:
         self._file = allocated.file
         self._theirs = {block.label: block for block in allocated.blocks}
         self._ours = {block.label: block for block in original.blocks}
-        self._shared = {
-            label
-            for label in self._reachable(original)
-            if self._ours[label].labelled and label in self._theirs and self._theirs[label].labelled
-        }
+        self._shared = {block.label for block in original.reachable_blocks() if block.labelled}
+        self._shared &= {block.label for block in allocated.blocks if block.labelled}
         self._at_label: dict[str, Stretch] = {}
         self._walked: set[str] = set()
         self._open: list[tuple[Stretch, Block, Block]] = []
@@ -54,16 +51,6 @@ class _Walk:
         self._cross(first, "", Jump(original.blocks[0].label), allocated.blocks[0])
         for stretch, ours, theirs in self._open:  # grows as it goes
             self._run(stretch, ours, theirs)
-
-    def _reachable(self, routine: Routine) -> set[str]:
-        found = [routine.blocks[0].label]
-        seen = set(found)
-        for label in found:
-            for jump in self._ours[label].jumps:
-                if jump.label not in seen:
-                    seen.add(jump.label)
-                    found.append(jump.label)
-        return seen
 
     def _add(self) -> Stretch:
         self.stretches.append(Stretch())
@@ -96,8 +83,10 @@ class _Walk:
         elif we_arrived:
             raise self._astray(stretch, ours.label, "does not go there")
         elif they_arrived or len(ours.jumps) != len(theirs.jumps):
-            ending = f"`{ours.ending}`" if ours.ending else "the end of the function"
-            cause = f"the jumps here are not those of {ending} in block {ours.label}"
+            ending = (
+                f"`{ours.ending}` in block {ours.label}" if ours.ending else "the original's end"
+            )
+            cause = f"the jumps here are not those of {ending}"
             raise CheckError(cause, self._file, stretch.line)
         else:
             for jump, counterpart in zip(ours.jumps, theirs.jumps, strict=True):
@@ -129,7 +118,9 @@ class _Walk:
         """Returns the run's last block, or else the shared label's block and True."""
         while True:
             if block.label in self._walked:
-                raise CheckError(f"the label {block.label} is missing", self._file)
+                raise CheckError(
+                    f"the label {block.label} is missing", self._file, stretch.line or None
+                )
             self._walked.add(block.label)
             stretch.original += _actions(block)
             if not _goes_straight_on(block):

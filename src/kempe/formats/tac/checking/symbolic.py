@@ -1,6 +1,7 @@
 """Runs one side of a stretch on terms."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 from kempe.checker.widths import Widths
 from kempe.formats.tac import syntax
@@ -20,6 +21,15 @@ _SLOT = "slot"
 _MEMORY = ("memory", "")
 
 _WRITE_MEMORY = (syntax.STORE, syntax.CALL, syntax.OPAQUE)
+
+DIVISOR = 2  # its place among a division's terms
+DIVISION_LABELS = [(syntax.BINARY, sign, 2) for sign in DIVISIONS]  # of the terms that they make
+
+
+class Division(NamedTuple):
+    statement: Statement
+    divisor: Term
+    effects: int  # how many of its stretch's come before it
 
 
 class Vocabulary:
@@ -47,6 +57,14 @@ class Vocabulary:
         if sort == _VALUE:
             return UNDEFINED
         return self.terms.make(EFFECT, (_UNIT if sort == _NAMED_UNIT else sort, name))
+
+    def width_read(self, original: Statement, place: int) -> int:
+        """The bytes of an operand that matter, or 0 if that is unknown."""
+        name = original.terms[place]
+        if isinstance(name, int):
+            return self.widest
+        table = None if original.marks_of(place).part else self.class_of.get(name)
+        return table.size if table else 0
 
     def part_size(self, table: ClassTable, part: str) -> int:
         """0 if the part is in no class."""
@@ -77,11 +95,12 @@ class Run:
         self.state: dict[Term, Term] = {}
         self.seen: dict[Statement, list[Term]] = {}
         self.made: dict[Statement, Term] = {}
+        self.divisions: list[Division] = []
 
     def run(self, steps: Iterable[Statement | Phis]) -> "Run":
         for step in steps:
             if isinstance(step, Phis):
-                taken = [UNDEFINED if term is None else self._read(term) for term in step.inputs]
+                taken = [UNDEFINED if term is None else self.read(term) for term in step.inputs]
                 for result, term in zip(step.results, taken, strict=True):
                     self._write(result, term)
             else:
@@ -92,6 +111,8 @@ class Run:
         seen = self.seen[statement] = [
             self._operand(statement, place) for place in range(len(statement.terms))
         ]
+        if statement.kind == syntax.BINARY and statement.operator in DIVISIONS:
+            self.divisions.append(Division(statement, seen[DIVISOR], self._effects))
         if is_pure(statement):
             self.made[statement] = self._computed(statement, seen)
             self._write_operand(statement, 0, self.made[statement])
@@ -116,9 +137,8 @@ class Run:
             inputs += (self._get(_MEMORY),)
         elif "cheap" in statement.flags and statement.kind not in (syntax.BINARY, syntax.NEGATE):
             inputs = tuple(seen[at] for at in range(len(seen)) if not statement.writes(at))
-        division = statement if self._is_allocated and may_trap(statement) else None
         label = (statement.kind, statement.operator, len(inputs))
-        return self._terms.make(APPLY, label, inputs, division)
+        return self._terms.make(APPLY, label, inputs)
 
     def _copied(self, statement: Statement, term: Term) -> Term:
         words = self._words
@@ -138,7 +158,7 @@ class Run:
         marks = statement.marks_of(place)
         if "undefined" in marks.flags:
             return GARBAGE if self._is_allocated else UNDEFINED
-        whole = self._read(name)
+        whole = self.read(name)
         if marks.part is None:
             return whole
         indices, count = self._layout(str(name), marks)
@@ -151,7 +171,7 @@ class Run:
         marks = statement.marks_of(place)
         if marks.part is not None:
             indices, count = self._layout(name, marks)
-            old = self._read(name) if statement.reads(place) or self._is_allocated else UNDEFINED
+            old = self.read(name) if statement.reads(place) or self._is_allocated else UNDEFINED
             pieces = [self._terms.piece(old, at, count) for at in range(count)]
             for number, at in enumerate(indices):
                 pieces[at] = self._terms.piece(term, number, len(indices))
@@ -169,7 +189,7 @@ class Run:
 
     def _cells(self, name: str) -> Sequence[Hashable]:
         if name[0] == "@":
-            return [(_SLOT, name.lstrip("@0"))]
+            return [(_SLOT, name)]
         if self._is_allocated or name[0] == "$":
             return [self._unit(unit) for unit in self._words.units[self._words.register(name)]]
         return [(_VALUE, name)]
@@ -177,7 +197,7 @@ class Run:
     def _unit(self, unit: int) -> Hashable:
         return (_UNIT if self._is_allocated else _NAMED_UNIT, unit)
 
-    def _read(self, name: syntax.Term) -> Term:
+    def read(self, name: syntax.Term) -> Term:
         if isinstance(name, int):
             return self._terms.make(APPLY, name)
         return self._terms.join(tuple(map(self._get, self._cells(name))))
@@ -195,8 +215,3 @@ class Run:
 
     def _set(self, cell: Hashable, term: Term) -> None:
         self.state[self._terms.make(SYMBOL, cell)] = term
-
-
-def may_trap(statement: Statement) -> bool:
-    divides = statement.kind == syntax.BINARY and statement.operator in DIVISIONS
-    return divides and (isinstance(statement.inputs[1], str) or statement.inputs[1] == 0)

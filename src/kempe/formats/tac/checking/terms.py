@@ -7,8 +7,6 @@ writing it gives each unit a PIECE; the two cancel, so whole registers behave as
 from collections.abc import Callable, Hashable
 from typing import Final
 
-from kempe.formats.tac.syntax import Statement
-
 SYMBOL: Final = "symbol"  # what a name, a unit, a slot or the memory held at the start
 EFFECT: Final = "effect"  # a result of a call or the like: known only inside its stretch
 APPLY: Final = "apply"  # a pure operation, or an integer
@@ -18,15 +16,12 @@ CUT: Final = "cut"  # went through a register of only `label` bytes
 
 
 class Term:
-    __slots__ = ("arguments", "depth", "division", "is_local", "is_open", "kind", "label")
+    __slots__ = ("arguments", "depth", "is_local", "is_open", "kind", "label")
 
-    def __init__(
-        self, kind: str, label: Hashable, arguments: "tuple[Term, ...]", division: Statement | None
-    ) -> None:
+    def __init__(self, kind: str, label: Hashable, arguments: "tuple[Term, ...]") -> None:
         self.kind = kind
         self.label = label
         self.arguments = arguments
-        self.division = division  # the allocated statement, for one that may divide by zero
         self.depth: int = 1 + max([each.depth for each in arguments], default=0)
         self.is_local: bool = kind == EFFECT or any(each.is_local for each in arguments)
         # Whether an earlier stretch may yet turn it into any operation.
@@ -35,25 +30,19 @@ class Term:
         )
 
 
-UNDEFINED: Final = Term("undefined", None, (), None)  # in the original: anything will do
-GARBAGE: Final = Term("garbage", None, (), None)  # in the allocated text: equal to nothing
+UNDEFINED: Final = Term("undefined", None, ())  # in the original: anything will do
+GARBAGE: Final = Term("garbage", None, ())  # in the allocated text: equal to nothing
 
 
 class Terms:
     def __init__(self) -> None:
         self._known: dict[Hashable, Term] = {}
 
-    def make(
-        self,
-        kind: str,
-        label: Hashable,
-        arguments: tuple[Term, ...] = (),
-        division: Statement | None = None,
-    ) -> Term:
-        key = (kind, label, arguments, division)
+    def make(self, kind: str, label: Hashable, arguments: tuple[Term, ...] = ()) -> Term:
+        key = (kind, label, arguments)
         term = self._known.get(key)
         if term is None:
-            term = self._known[key] = Term(kind, label, arguments, division)
+            term = self._known[key] = Term(kind, label, arguments)
         return term
 
     def piece(self, whole: Term, index: int, count: int) -> Term:
@@ -101,7 +90,7 @@ class Terms:
         if old.kind == PIECE:
             assert isinstance(old.label, tuple)
             return self.piece(arguments[0], *old.label)
-        return self.make(old.kind, old.label, arguments, old.division)
+        return self.make(old.kind, old.label, arguments)
 
 
 def size_of(cut: Term) -> int:
