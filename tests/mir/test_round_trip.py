@@ -107,31 +107,6 @@ def test_frequencies_are_llvms(llvm, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "flag", "source", "cause"),
-    [
-        ("x86_64", "-O2", 'void f(void) { asm goto("" :::: out); g(1); out:; }', "asm goto"),
-        (
-            "x86_64",
-            "-fexceptions",
-            "void h(int *); void f(void) { int x __attribute__((cleanup(h))); g(1); }",
-            "exception",
-        ),
-        (
-            "aarch64",
-            "-march=armv8-a+sve",
-            "__SVInt32_t f(__SVInt32_t a) { return a * a; }",
-            "SVE",
-        ),
-    ],
-)
-def test_what_the_text_loses_is_refused_by_name(llvm, tmp_path, name, flag, source, cause):
-    (tmp_path / "p.c").write_text(f"void g(int); {source}")
-    (only,) = read_mir(stopped(llvm, name, tmp_path, tmp_path / "p.c", flag)).functions
-    with pytest.raises(InputError, match=cause):
-        _ = only.function
-
-
-@pytest.mark.parametrize(
     ("stop", "cause"),
     [
         ("-stop-before=livevars", "too early a stage"),
@@ -145,27 +120,3 @@ def test_mir_from_the_wrong_command_is_refused(llvm, tmp_path, stop, cause):
     llvm.run_llc(TARGETS["x86_64"], tmp_path / "p.ll", tmp_path / "p.mir", stop)
     with pytest.raises(InputError, match=cause):
         _ = [each.function for each in read_mir((tmp_path / "p.mir").read_text()).functions]
-
-
-@pytest.mark.parametrize("flag", ["-O2", "-fstack-protector", "-fstack-protector-all"])
-@pytest.mark.parametrize("name", ["aarch64", "riscv64"])
-def test_objects_reached_from_one_base_keep_their_distances(llvm, tool, tmp_path, name, flag):
-    (tmp_path / "p.c").write_text(
-        """int printf(const char *, ...);
-        #define USE(x) __asm__ volatile("" :: "r"(&x) : "memory")
-        #define SHOW(x) ({ volatile char *at = &x; __asm__("" : "+r"(at)); printf("%d ", *at); })
-        #define APART(name, saved...) __attribute__((noinline)) void name(void) { \\
-            char big[5000]; volatile char a; _Alignas(16) volatile char b; \\
-            volatile char c[3], d; char far[5000]; \\
-            USE(big); USE(far); __asm__ volatile("" ::: saved); \\
-            a = 1; b = 2; c[1] = 3; d = 4; SHOW(a); SHOW(b); SHOW(c[1]); SHOW(d); }
-        APART(one, "x19") APART(two, "x19", "x20") APART(four, "x19", "x20", "x21", "x22")
-        APART(five, "x19", "x20", "x21", "x22", "x23")
-        APART(six, "x19", "x20", "x21", "x22", "x23", "x24")
-        int main(void) { one(); two(); four(); five(); six(); }"""
-    )
-    text = stopped(llvm, name, tmp_path, tmp_path / "p.c", flag)
-    (tmp_path / "post.mir").write_text(allocate_mir(text, None, Batch("fast")))
-    llvm.resume(TARGETS[name], tmp_path / "post.mir", tmp_path / "p.o", verify=True)
-    run(tool(f"{name}-linux-gnu-gcc"), "-static", tmp_path / "p.o", "-o", tmp_path / "p")
-    assert run(tool(f"qemu-{name}"), tmp_path / "p").stdout == "1 2 3 4 " * 5

@@ -1,6 +1,7 @@
 """The reader and writer on small bodies, with no LLVM."""
 
 import random
+import re
 import textwrap
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from kempe import InputError, KempeError, Register, allocate
 from kempe.formats.mir.module import read_mir
 from kempe.model.validate import validate
-from tests.support.in_memory import mir_in_memory
+from tests.support.in_memory import allocate_in_memory, mir_in_memory
 
 LOOP = """
 bb.0:
@@ -142,6 +143,32 @@ def test_a_zero_recomputed_among_live_flags_leaves_them_alone():
     assert "MOV32r0" not in written
 
 
+def test_a_mask_that_is_widened_into_a_slot_fills_it():
+    body = "\nbb.0:\n" + "  %0:vk16 = KMOVWkr $edi\n" + "  %1:vk32 = COPY %0\n" * 9 + "  RET 0\n"
+    written = allocated(module_text(body, attributes='"target-features"="+avx512f,+avx512bw"'))
+    assert "KMOVDmk %stack.1" in written
+    assert "KMOVWmk %stack.1" not in written
+
+
+def test_a_block_on_an_edge_inside_a_call_has_the_calls_frame():
+    text = module_text(LOOP.replace("bb.2:", "bb.2 (call-frame-size 16):"))
+    module = read_mir(text)
+    (only,) = module.functions
+    written = (only.write(allocate_in_memory(only.function, seed)) for seed in range(20))
+    headers = [re.findall(r"(.*):\n +successors: %bb.2\(0x8", each) for each in written]
+    assert {header.partition(" (")[2] for each in headers for header in each} == {
+        "call-frame-size 16)"
+    }
+
+
+def test_spill_code_may_make_a_function_too_long_for_an_aarch64_jump_table():
+    table = "\nbb.0:\n  %0:gpr64, %1:gpr64sp = JumpTableDest32 $x0, $x1, %jump-table.0\n"
+    module = read_mir(module_text(table + "  %0 = MADDXrrr %0, %0, %0\n" * 7000, "aarch64"))
+    assert module.functions[0].function.name == "f"
+    with pytest.raises(InputError, match="more than 20,000 lines"):
+        mir_in_memory(module)
+
+
 def test_a_constant_that_nothing_reads_is_left_out():
     body = "\nbb.0:\n  %0:gpr64 = MOVi64imm -9187201950435737471\n  RET_ReallyLR\n"
     module = read_mir(module_text(body, "aarch64"))
@@ -177,6 +204,7 @@ def test_how_the_file_was_saved_changes_nothing(saved):
         ("%1:gr64", "%1:gr65", "f.mir:15: .*gr65"),
         ("%bb.2(0x2", "%bb.7(0x2", "f.mir:17: there is no block bb.7"),
         ("$eax = COPY", "$eax COPY", "f.mir:24: .*expected results"),
+        ("name: f", "name: g", "f.mir:9: the IR module defines no function `g`"),
         ("x86_64", "mips", "mips-unknown-linux-gnu is not supported"),
         ("$eax\n...\n", "", "cut short"),
     ],

@@ -57,6 +57,7 @@ _FOR_LLC = {
     "-no-integrated-as": "-no-integrated-as",
     "-split-dwarf-file=": "-split-dwarf-file=",
     "-split-dwarf-output=": "-split-dwarf-output=",
+    "-stack-protector": "-stack-symbol-ordering=false",  # or x86-64 would move arrays from it
     "-target-abi=": "-target-abi=",
     "-target-cpu=": "-mcpu=",
 }

@@ -12,10 +12,11 @@ from tempfile import TemporaryDirectory
 
 from kempe.formats.files import STANDARD_STREAM, display_name
 from kempe.formats.mir.allocate import allocate_mir
+from kempe.formats.mir.losses import JumpTableError
 from kempe.model.effort import checked_effort
 from kempe.model.errors import AllocationError, InputError, KempeError
 from kempe.pipeline.allocate import find_allocator
-from kempe.pipeline.batch import Batch
+from kempe.pipeline.batch import Batch, Totals
 from kempe.toolchain.compile_job import CompileJob, leads_to_machine_code
 from kempe.toolchain.llvm import NO_AARCH64_JUMP_TABLES, Llvm
 from kempe.toolchain.plan import plan
@@ -23,9 +24,6 @@ from kempe.toolchain.process import MissingToolError, ToolError
 
 _OUTPUT_OPTIONS = ("-o", "-dependency-file", "-split-dwarf-output")
 _FUNCTION_NAME = re.compile(r"^name: *(.*)", re.MULTILINE)
-_WIDE_ENTRIES = re.compile("exynos|force-32bit-jump-tables")
-# llc narrows a jump table that spans up to 65,535 instructions. This leaves room for spill code.
-_MOST_LINES_WITH_TABLES = 12_000
 
 
 class _Rejected(Exception):
@@ -87,18 +85,13 @@ class Driver:
     def _compile(self, job: CompileJob, source: str, given: bytes | None, scratch: Path) -> None:
         mir = scratch / "kempe.mir"
         self._execute(job.first_half(mir), given)
-        text = mir.read_text("utf-8", "surrogateescape")
-        if job.target.name == "aarch64" and _loses_a_table_width(text):
-            first = job.first_half(mir, NO_AARCH64_JUMP_TABLES)
-            self._execute([*first, "-w"], given)
-            text = mir.read_text("utf-8", "surrogateescape")
-        batch = Batch(self._allocator, effort=self._effort)
         try:
-            mir.write_text(allocate_mir(text, None, batch), "utf-8", "surrogateescape")
-        except KempeError as error:
-            raise _without_line(error, text) from None
+            totals = self._allocate(mir)
+        except JumpTableError:
+            self._execute([*job.first_half(mir, NO_AARCH64_JUMP_TABLES), "-w"], given)
+            totals = self._allocate(mir)
         if self._is_verbose:
-            print(f"kempe: {source}: {self._allocator}, checked: {batch.totals}", file=sys.stderr)
+            print(f"kempe: {source}: {self._allocator}, checked: {totals}", file=sys.stderr)
         code = mir.with_suffix(".out")
         sys.stderr.write(self._llvm.resume(job.target, mir, code, *job.second_half()))
         if job.output == STANDARD_STREAM:
@@ -106,6 +99,15 @@ class Driver:
             sys.stdout.flush()
         else:
             Path(job.output).write_bytes(code.read_bytes())
+
+    def _allocate(self, mir: Path) -> Totals:
+        text = mir.read_text("utf-8", "surrogateescape")
+        batch = Batch(self._allocator, effort=self._effort)
+        try:
+            mir.write_text(allocate_mir(text, None, batch), "utf-8", "surrogateescape")
+        except KempeError as error:
+            raise _without_line(error, text) from None
+        return batch.totals
 
     def _execute(self, command: Sequence[str], given: bytes | None = None) -> None:
         if self._is_verbose:
@@ -146,18 +148,6 @@ class _Drafts(ExitStack):
             output, draft = self._drafts.popitem()
             if os.path.exists(draft):
                 os.replace(draft, output)
-
-
-def _loses_a_table_width(text: str) -> bool:
-    """Whether llc would fail to narrow an AArch64 jump table, and so never learn its width."""
-    prologue, *functions = text.split("\n---\n")
-    return any(
-        " INLINEASM " in function
-        or function.count("\n", function.find("\nbody:")) > _MOST_LINES_WITH_TABLES
-        or _WIDE_ENTRIES.search(prologue)
-        for function in functions
-        if "= JumpTableDest32 " in function
-    )
 
 
 def _without_line(error: KempeError, text: str) -> KempeError:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from kempe.formats.mir.architectures import VECTOR_SPILLS
-from kempe.formats.mir.local_block import with_block_kept
+from kempe.formats.mir.losses import make_good
+from kempe.formats.mir.stack_order import in_layout_order
 from kempe.formats.mir.targets import STACK_ALIGNMENT, Needs, tables_for
 from kempe.formats.mir.writer import renamed_blocks
 from kempe.model.errors import InputError
@@ -22,11 +23,6 @@ _FRAME_POINTER_FACT = re.compile(r"(?:isFrameAddressTaken|hasStackMap|hasPatchPo
 _OPAQUE_STACK = re.compile(r"hasOpaqueSPAdjustment: +true")
 _LAID_OUT = re.compile(r"isCalleeSavedInfoValid: +true")
 _VIRTUAL_REGISTER = re.compile(r"virtual-reg: *'%\w+'")
-_ZERO_VECTOR = re.compile(r"'<(\d{1,3}) x (\w+)> zeroinitializer'")
-# LLVM prints this flag of a call, but cannot read it.
-_NO_MERGE = re.compile(r'^([^"\n]* )nomerge ', re.MULTILINE)
-# LLVM runs together the variables that share a stack object, but can read only one.
-_LATER_VARIABLES = re.compile(r"(debug-info-\w+: *'!(?:\d+|\w+\([^()']*\)))![^']*")
 
 
 class Document:
@@ -84,24 +80,20 @@ class Document:
             f"\n  - {{ id: {number}, type: spill-slot, size: {size}, alignment: {align} }}"
             for number, (size, align) in enumerate(slots, self.first_free_slot)
         )
-        if "local-offset" in self.section("stack"):
+        if self.first_free_slot:
             free_id = self.first_free_slot + added.count("\n")
-            sections["stack"] = with_block_kept(
+            sections["stack"] = in_layout_order(
                 sections["stack"], self.section("frameInfo"), free_id
             )
         if added:
             sections["stack"] = (sections["stack"] if self.first_free_slot else "stack:") + added
-        for key in sections.keys() & {"stack", "fixedStack"}:
-            sections[key] = _LATER_VARIABLES.sub(r"\1", sections[key])
         if "liveins" in sections:
             sections["liveins"] = _VIRTUAL_REGISTER.sub("virtual-reg: ''", sections["liveins"])
-        if "constants" in sections:
-            sections["constants"] = _ZERO_VECTOR.sub(_spelled_out, sections["constants"])
-        if " nomerge " in body:
-            body = _NO_MERGE.sub(r"\1", body)
         if table_changes:
             sections["jumpTable"] = renamed_blocks(sections["jumpTable"], table_changes)
-        return "\n".join(["---", *sections.values(), "body:             |", body, "...\n"])
+        sections["body"] = "body:             |\n" + body
+        make_good(sections)
+        return "\n".join(["---", *sections.values(), "...\n"])
 
 
 @lru_cache(maxsize=256)
@@ -127,10 +119,3 @@ def _needs(name: str, attributes: str, realigns: bool, moves: bool, names_frame:
     if name == "x86_64" and not vectors.startswith("avx512"):
         reserved.update(f"xmm{number}" for number in range(16, 32))
     return Needs(name, tuple(sorted(reserved & tables.registers.keys())), vectors)
-
-
-def _spelled_out(zero_vector: re.Match[str]) -> str:
-    """LLVM 19 prints `zeroinitializer` in a constant pool but cannot read it there."""
-    count, kind = zero_vector.groups()
-    zero = "0" if kind.startswith("i") else "null" if kind == "ptr" else "0.0"
-    return f"'<{count} x {kind}> <{', '.join([f'{kind} {zero}'] * int(count))}>'"

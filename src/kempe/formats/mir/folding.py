@@ -77,7 +77,8 @@ def copy_width(body: Body, line: i64, token: i64) -> Width | None:
     if token == source:
         return taken if taken.size < written.size else written
     if syntax.token_part[target] == 0:
-        return written if written.size < taken.size else taken
+        # A narrower source fills the slot too, since code counts on the zeros above a mask.
+        return written if same_bank else taken
     if not same_bank:
         return None
     if syntax.token_flags[target] & UNDEF:

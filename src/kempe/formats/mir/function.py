@@ -1,13 +1,16 @@
 """One function's document: parsed when first asked for, and written on its own."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from kempe.formats.mir.body import Body
 from kempe.formats.mir.document import Document
 from kempe.formats.mir.edges import Edges
+from kempe.formats.mir.losses import JumpTableError, jump_table_refusal, refusal
 from kempe.formats.mir.lowering import Lowering
+from kempe.formats.mir.scanner import scan
 from kempe.formats.mir.syntax import Syntax
-from kempe.formats.mir.targets import MirTarget, Tables, tables_for, target_for
+from kempe.formats.mir.targets import MirTarget, Needs, Tables, tables_for, target_for
 from kempe.formats.mir.writer import BodyWriter
 from kempe.model.allocation import Allocation
 from kempe.model.arrays import i64, vec
@@ -16,18 +19,25 @@ from kempe.model.errors import InputError
 from kempe.model.function import Function
 
 
+class Definition(NamedTuple):
+    """What the IR module says of a function."""
+
+    architecture: str
+    signature: str
+    attributes: str
+
+
 class MirFunction:
     """It holds only text until `function` is read."""
 
     def __init__(
-        self, name: str, text: str, file: str | None, line: int, architecture: str, attributes: str
+        self, name: str, text: str, file: str | None, line: int, definition: Definition
     ) -> None:
         self.name = name
         self.text = text
         self.file = file
         self.line = line
-        self.architecture = architecture
-        self.attributes = attributes  # of the IR function
+        self.definition = definition
 
     @property
     def function(self) -> Function:
@@ -42,7 +52,9 @@ class MirFunction:
         assignment = allocation._assignment
         writer = BodyWriter(parsed.body, parsed.edges, assignment, parsed.document.first_free_slot)
         slots = zip(assignment.slot_size, assignment.slot_align, strict=True)
-        return parsed.document.allocated(writer.text(), slots, writer.table_changes)
+        body = writer.text()
+        parsed.require_narrow_tables(body)  # spill code has made it longer
+        return parsed.document.allocated(body, slots, writer.table_changes)
 
     def release(self) -> None:
         """Frees the parsed form. Allocations made from it can no longer be written."""
@@ -59,31 +71,34 @@ class MirFunction:
 class _Parsed:
     def __init__(self, source: MirFunction) -> None:
         self._name, self._file, self._line = source.name, source.file, source.line
-        self._tables = tables_for(source.architecture)
+        architecture, signature, self._attributes = source.definition
+        self._tables = tables_for(architecture)
         self.document = document = Document(source.text, source.file, source.line)
         if document.has_frame_layout:
             raise self._error("its frame is laid out, so this MIR is from after allocation")
-        if "= JumpTableDest32 " in document.body and " INLINEASM " in document.body:
-            # Only the pass that shrinks the tables records their width again, and asm stops it.
-            raise self._error(
-                "it has both a jump table and inline assembly, so on AArch64 MIR text loses the"
-                " width of the table's entries; compile it with -fno-jump-tables"
-            )
+        needs = document.needs(architecture, self._attributes)
+        if cause := refusal(architecture, signature, document.body, needs.reserved):
+            raise self._error(cause)
+        self.require_narrow_tables(document.body)
         syntax = self._scan("")
         hidden_entry = self.edges.enters_first_block()
         if hidden_entry:
             first = syntax.blocks[0]
             syntax = self._scan(f"bb.{self.edges.unused_number}:\nliveins:{first.live_ins}\n")
-        target = self._find_target(syntax, source.attributes)
+        target = self._find_target(syntax, needs)
         code = Code(source.name, target.target._machine)
         code.file = source.file
         code.hidden_entry = hidden_entry
         code.returns_twice = document.is_true("exposesReturnsTwice")
-        code.shrink_wraps = not code.returns_twice and "optnone" not in source.attributes
+        code.shrink_wraps = not code.returns_twice and "optnone" not in self._attributes
         code.clobber_sets = [vec[i64](target.clobbers(mask)) for mask in syntax.masks.names]
         self.body = Body(syntax, target.registers, code)
         Lowering(self.body, document.immutable_objects()).run(self.edges)
         self.function = Function(code, target.target)
+
+    def require_narrow_tables(self, body: str) -> None:
+        if cause := jump_table_refusal(self._attributes, body):
+            raise JumpTableError(f"in {self._name}: {cause}", self._file, self._line)
 
     def _error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"in {self._name}: {cause}", self._file, line or self._line)
@@ -91,13 +106,13 @@ class _Parsed:
     def _scan(self, before: str) -> Syntax:
         document = self.document
         line = document.body_line - before.count("\n")
-        syntax = Syntax(before + document.body, self._file, line, self._tables.opcodes)
+        syntax = scan(before + document.body, self._file, line, self._tables.opcodes)
         if not syntax.blocks:
             raise self._error("the body has no blocks")
         self.edges = Edges(syntax, document.section("jumpTable"))
         return syntax
 
-    def _find_target(self, syntax: Syntax, attributes: str) -> MirTarget:
+    def _find_target(self, syntax: Syntax, needs: Needs) -> MirTarget:
         tables = self._tables
         if "" in syntax.value_class:
             declared = self.document.classes()
@@ -105,7 +120,7 @@ class _Parsed:
             syntax.value_class = [given or declared.get(name, "") for name, given in pairs]
         classes = set(syntax.value_class)
         registers = {name[1:] for name in syntax.registers.names} & tables.registers.keys()
-        needs = self.document.needs(tables.architecture.name, attributes)._replace(
+        needs = needs._replace(
             classes=tuple(sorted((classes & tables.classes.keys()) - {*tables.common_classes})),
             registers=tuple(sorted(registers - tables.common_registers)),
         )

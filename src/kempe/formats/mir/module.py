@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 
 from kempe.formats.files import check_line_length
+from kempe.formats.llvm_ir.syntax import plain
 from kempe.formats.mir.architectures import ARCHITECTURES
-from kempe.formats.mir.function import MirFunction
+from kempe.formats.mir.function import Definition, MirFunction
 from kempe.model.errors import InputError
 
 _TRIPLE = re.compile(r'target triple = "([^"\n]*)"')
-_DEFINITION = re.compile(r'\n  define [^@\n]*@("[^"\n]*"|[^(\n]*)\(([^\n]*)')
+_DEFINITION = re.compile(r'\n  define ([^@\n]*)@("[^"\n]*"|[^(\n]+)\(([^\n]*)')
 _GROUP = re.compile(r"\n  attributes (#\d+) = ([^\n]*)")
 _GROUP_NAME = re.compile(r" (#\d+)")
 _NAME = re.compile(r"\nname:([^\n]*)")
+_ESCAPE = re.compile(r'\\(?:x([0-9A-F]{2})|u([0-9A-F]{4})|(["\\]))')
 _INDENT = re.compile(r"\n[ \t]+")
 _TABBED_MODULE = re.compile(r"\n\ttarget\striple")
 _OTHER_SPELLINGS = {"amd64": "x86_64", "arm64": "aarch64"}
@@ -33,19 +35,19 @@ def read_mir(text: str, file: str | None = None) -> MirModule:
     text = _cleaned(text, file)
     documents = _documents(text, file)
     _, ir = next(documents, (1, ""))
-    triple = _find_triple(ir, file)
+    architecture = _find_architecture(ir, file)
     check_line_length(text, file, len(ir))  # the module's data may be of any length
-    attributes, all_attributes = _attributes(ir)
+    definitions = _definitions(ir, architecture)
     functions = []
     for line, document in documents:
         found = _NAME.search(document)
         if not found:
             raise InputError("this function has no `name:`", file, line)
-        name = found[1].strip()
-        name = name[1:-1].replace("''", "'") if name.startswith(("'", '"')) else name
-        own = attributes.get(name, all_attributes)
+        name = _unquoted(found[1].strip())
+        if name not in definitions:
+            raise InputError(f"the IR module defines no function `{name[:200]}`", file, line + 1)
         keys = document[document.find("\n") + 1 :]
-        functions.append(MirFunction(name, keys, file, line + 1, _architecture(triple), own))
+        functions.append(MirFunction(name, keys, file, line + 1, definitions[name]))
     return MirModule(ir + "\n...\n", functions)
 
 
@@ -78,12 +80,14 @@ def _documents(text: str, file: str | None) -> Iterator[tuple[int, str]]:
         start = following
 
 
-def _architecture(triple: str) -> str:
-    name = triple.partition("-")[0]
-    return _OTHER_SPELLINGS.get(name, name)
+def _unquoted(name: str) -> str:
+    """A scalar of YAML, as LLVM writes it."""
+    if name.startswith('"'):
+        return _ESCAPE.sub(lambda at: at[3] or chr(int(at[1] or at[2], 16)), name[1:-1])
+    return name[1:-1].replace("''", "'") if name.startswith("'") else name
 
 
-def _find_triple(ir: str, file: str | None) -> str:
+def _find_architecture(ir: str, file: str | None) -> str:
     found = _TRIPLE.search(ir)
     if not found or not ir[: ir.find("\n")].rstrip().endswith("|"):
         raise InputError(
@@ -94,18 +98,20 @@ def _find_triple(ir: str, file: str | None) -> str:
         )
     triple = found[1]
     is_linux = "-linux" in triple and not _OTHER_CONVENTIONS.search(triple)
-    if _architecture(triple) not in ARCHITECTURES or not is_linux:
+    name = triple.partition("-")[0]
+    name = _OTHER_SPELLINGS.get(name, name)
+    if name not in ARCHITECTURES or not is_linux:
         cause = f"the target {triple} is not supported; use Linux on {', '.join(ARCHITECTURES)}"
         raise InputError(cause, file, ir.count("\n", 0, found.start()) + 1)
-    return triple
+    return name
 
 
-def _attributes(ir: str) -> tuple[dict[str, str], str]:
-    """The attributes of each function, and of all: those serve where a name is not found."""
+def _definitions(ir: str, architecture: str) -> dict[str, Definition]:
     groups = dict(_GROUP.findall(ir))
     flag = f" {_STACK_FLAG}" if _STACK_FLAG in ir else ""
     found = {}
-    for name, rest in _DEFINITION.findall(ir):
-        group = _GROUP_NAME.search(rest)
-        found[name.strip('"')] = (groups.get(group[1], "") if group else "") + flag
-    return found, " ".join(groups.values()) + flag
+    for before, name, after in _DEFINITION.findall(ir):
+        group = _GROUP_NAME.search(after)
+        attributes = (groups.get(group[1], "") if group else "") + flag
+        found[plain(name)] = Definition(architecture, f"{before}@({after}", attributes)
+    return found

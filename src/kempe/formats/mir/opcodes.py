@@ -17,6 +17,7 @@ from kempe.model.arrays import i64
 
 TOO_EARLY: Final = "this MIR is from too early a stage; stop llc just before register allocation"
 _WRONG_STAGE: Final = "shows that " + TOO_EARLY
+_SME: Final = "changes SME's mode, which is not supported"
 _REFUSED: Final = {
     "PHI": _WRONG_STAGE,
     "INSERT_SUBREG": _WRONG_STAGE,
@@ -24,6 +25,13 @@ _REFUSED: Final = {
     "EH_LABEL": "is part of exception handling, whose tables MIR text loses",
     "INLINEASM_BR": "is `asm goto`, whose labels MIR text loses",
     "EH_SjLj_Setup": "is `__builtin_setjmp`, which is not supported",
+    "PLEA64r": (
+        "shows that inline assembly changes rbx in a function with both over-aligned and"
+        " variable-sized objects, whose frame MIR text loses"
+    ),
+    "IRGstack": "is for -fsanitize=memtag-stack, whose tagged base MIR text loses",
+    "MSRpstatePseudo": _SME,
+    "MSRpstatesvcrImm1": _SME,
     "BUNDLE": "starts an instruction bundle, which is not supported",
     "STATEPOINT": "is not supported",
     "STACKMAP": "is not supported",

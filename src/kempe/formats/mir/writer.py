@@ -2,6 +2,9 @@
 
 # kempe: compiled
 
+import re
+from typing import Final
+
 from kempe.formats.mir.body import Body
 from kempe.formats.mir.constant_loads import FoldedLoad, foldable_load
 from kempe.formats.mir.edges import CERTAIN, Edges
@@ -11,6 +14,9 @@ from kempe.model.arrays import i64
 from kempe.model.assignment import Assignment, edge_position, last_gap
 from kempe.model.code import UNKNOWN
 from kempe.model.machine import NONE
+
+# The mark of a block that starts while a call's arguments are being stored.
+_CALL_FRAME: Final = re.compile(r"call-frame-size \d+")
 
 
 def renamed_blocks(text: str, numbers: dict[int, int]) -> str:
@@ -116,8 +122,11 @@ class BodyWriter:
 
     def _edge_block(self, edge: i64, jumps: bool) -> str:
         target = self.code.edge_target[edge]
-        label = f"%bb.{self.body.syntax.blocks[target].number}"
-        self._begin(f"bb.{self._unused_number}:", f"successors: {label}(0x80000000)")
+        entered = self.body.syntax.blocks[target]
+        label = f"%bb.{entered.number}"
+        in_call = _CALL_FRAME.search(entered.header)
+        header = f"bb.{self._unused_number}" + (f" ({in_call[0]}):" if in_call else ":")
+        self._begin(header, f"successors: {label}(0x80000000)")
         self._unused_number += 1
         self._add_live_ins(self.code.block_count + edge, target)
         self._add_edits(edge_position(self.code, edge))

@@ -1,0 +1,64 @@
+"""Lists a function's stack objects so that llc lays them out as the code needs.
+
+On AArch64 and RISC-V, LLVM lays the objects out in one block before allocation, and may then reach
+one from another's address. MIR text has each `local-offset`, but loses the fact that they bind, so
+llc lays the objects out again, in the order of the list. That gives the same block if the list is
+in the block's order, has no gaps, and starts at the block's alignment.
+
+The block has its arrays next to the stack protector. x86-64 has no block, and the text loses which
+objects are arrays, so there the largest come first.
+"""
+
+import re
+
+_ENTRY = re.compile(r"(?=\n *- *\{)")
+_DEPTH = re.compile(r"local-offset: *-(\d{1,18})")
+_SIZE = re.compile(r"(?<=[ ,]size:) *(\d{1,18})")
+_ALIGNMENT = re.compile(r"(?<=alignment:) *(\d{1,12})")
+_ID = re.compile(r"\bid: *(\d{1,9})")
+_PROTECTOR = re.compile(r"stackProtector: *'%stack\.(\d{1,9})")
+
+
+def in_layout_order(stack: str, frame: str, free_id: int) -> str:
+    """The section `stack:`, given `frameInfo:`. It may take the id `free_id` and the next."""
+    head, *entries = _ENTRY.split(stack)
+    protector = ""  # llc places it first, and never reaches it from another object
+    block: dict[int, str] = {}
+    others = []
+    protector_id = _PROTECTOR.findall(frame)
+    for entry in entries:
+        depth = _number(_DEPTH, entry)
+        if protector_id and not protector and _ID.findall(entry)[:1] == protector_id:
+            protector = entry
+        elif depth and depth not in block:
+            block[depth] = entry
+        else:
+            others.append(entry)
+    if len(block) > 1:
+        return "".join([head, *_as_one_block(block, protector, free_id), *others])
+    if protector:
+        others.sort(key=lambda entry: -_number(_SIZE, entry))
+        return "".join([head, protector, *block.values(), *others])
+    return stack
+
+
+def _as_one_block(block: dict[int, str], protector: str, free_id: int) -> list[str]:
+    alignment = max(1, *(_number(_ALIGNMENT, entry) for entry in (protector, *block.values())))
+    above = _number(_DEPTH, protector) // alignment * alignment
+    if protector:
+        listed = [_ALIGNMENT.sub(f" {alignment}", protector, count=1)]
+    else:
+        listed = [
+            # Where there is no protector, llc puts a small object in a hole among saved registers.
+            f"\n  - {{ id: {free_id}, size: 8, alignment: 8 }}",
+            f"\n  - {{ id: {free_id + 1}, size: 1, alignment: {alignment} }}",
+        ]
+    for depth, entry in sorted(block.items()):
+        listed.append(_SIZE.sub(f" {depth - above}", entry, count=1))
+        above = depth
+    return listed
+
+
+def _number(field: re.Pattern[str], entry: str) -> int:
+    found = field.search(entry)
+    return int(found[1]) if found else 0

@@ -1,0 +1,172 @@
+"""What MIR text loses is made good, or refused by name."""
+
+import subprocess
+
+import pytest
+
+from bench.execute import emulator, execute, link
+from kempe.cli.main import main
+from kempe.toolchain.targets import TARGETS
+
+PRELUDE = """
+int printf(const char *, ...); void use(void *, ...);
+#define APART __attribute__((noinline))
+#define USE(x) __asm__ volatile("" :: "r"(&x) : "memory")
+#define SHOW(x) ({ volatile char *at = (void *)&x; __asm__("" : "+r"(at)); printf("%d ", *at); })
+#define TWO_BASES _Alignas(64) char fixed[64]; char variable[n]; use(fixed, variable);
+"""
+
+
+@pytest.fixture
+def cc(llvm, tmp_path):
+    """Compiles C to `tmp_path / "p.out"`, and gives the exit status."""
+
+    def cc(name, flags, source):
+        (tmp_path / "p.c").write_text(PRELUDE + source)
+        line = f"cc --target={name}-linux-gnu -O2 -mllvm -verify-machineinstrs {flags}".split()
+        return main([*line, str(tmp_path / "p.c"), "-o", str(tmp_path / "p.out")])
+
+    return cc
+
+
+@pytest.fixture
+def built(cc, tmp_path):
+    def built(name, flags, source):
+        assert cc(name, f"-c {flags}", source) == 0
+        return link(TARGETS[name], [tmp_path / "p.out"], tmp_path / "p")
+
+    return built
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "source", "cause"),
+    [
+        ("x86_64", "", 'void f(void) { asm goto("" :::: out); use(0); out:; }', "asm goto"),
+        (
+            "x86_64",
+            "-fexceptions",
+            "void h(int *); void f(void) { int x __attribute__((cleanup(h))); use(0); }",
+            "exception",
+        ),
+        ("x86_64", "", 'void f(int n) { TWO_BASES asm volatile("" ::: "rbx"); }', "changes rbx"),
+        (
+            "x86_64",
+            "",
+            "__attribute__((preserve_none)) void g(void); void f(int n) { TWO_BASES g(); }",
+            "preserve_none",
+        ),
+        ("x86_64", "", "__attribute__((swiftasynccall)) void f(void) {}", "swiftasynccall"),
+        (
+            "x86_64",
+            "-mspeculative-load-hardening -mretpoline-external-thunk",
+            "int f(int *p) { use(0); return *p; }",
+            "speculative load hardening",
+        ),
+        (
+            "aarch64",
+            "",
+            "__attribute__((swiftcall)) void f(__attribute__((swift_async_context)) void *c) {}",
+            "Swift async context",
+        ),
+        ("aarch64", "", "__attribute__((ms_abi)) void f(int n, ...) {}", "ms_abi"),
+        ("aarch64", "-march=armv8-a+sve", "void f(__SVInt32_t *a) { *a *= *a; }", "SVE"),
+        ("aarch64", "-march=armv8-a+sve", "void f(__SVInt32_t unused) { use(0); }", "SVE"),
+        (
+            "aarch64",
+            "-march=armv9-a+sme",
+            "void g(void) __arm_streaming; void f(void) { g(); }",
+            "SME",
+        ),
+        (
+            "aarch64",
+            "-march=armv8.5-a+memtag -fsanitize=memtag-stack",
+            "void f(void) { int a[9]; use(a); }",
+            "memtag-stack",
+        ),
+    ],
+)
+def test_what_cannot_be_made_good_is_refused_by_name(cc, capfd, name, flags, source, cause):
+    assert cc(name, f"-c {flags}", source) == 2
+    assert cause in capfd.readouterr().err
+
+
+def test_reading_the_flags_overwrites_no_variable(built):
+    source = """
+        APART long f(long x) {
+            volatile long a[2] = {x, x + 1};
+            __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64());
+            return a[0] + a[1];
+        }
+        int main(void) { printf("%ld", f(20)); }"""
+    assert execute(TARGETS["x86_64"], built("x86_64", "", source)) == "41"
+
+
+@pytest.mark.parametrize("name", ["été", '__asm__("it\'s")', '__asm__("\\001quiet")'])
+def test_a_function_with_an_odd_name_spills_with_its_own_features(cc, tmp_path, name):
+    declared = f"double f(double) {name}; double f" if "asm" in name else f"double {name}"
+    source = f"""
+        __attribute__((target("avx512vl"))) void other(void) {{}}
+        {declared}(double x) {{ use(0); return x * 3; }}"""
+    assert cc("x86_64", "-S", source) == 0
+    assert "\tmovsd\t%xmm0, " in (tmp_path / "p.out").read_text()
+
+
+@pytest.mark.parametrize("flags", ["", "-fstack-protector", "-fstack-protector-all"])
+@pytest.mark.parametrize("name", ["aarch64", "riscv64"])
+def test_objects_reached_from_one_base_keep_their_distances(built, name, flags):
+    source = """
+        #define FAR(name, saved...) APART void name(void) { \\
+            char big[5000]; volatile char a; _Alignas(16) volatile char b; \\
+            volatile char c[3], d; char far[5000]; \\
+            USE(big); USE(far); __asm__ volatile("" ::: saved); \\
+            a = 1; b = 2; c[1] = 3; d = 4; SHOW(a); SHOW(b); SHOW(c[1]); SHOW(d); }
+        FAR(one, "x19") FAR(two, "x19", "x20") FAR(four, "x19", "x20", "x21", "x22")
+        FAR(five, "x19", "x20", "x21", "x22", "x23")
+        FAR(six, "x19", "x20", "x21", "x22", "x23", "x24")
+        int main(void) { one(); two(); four(); five(); six(); }"""
+    assert execute(TARGETS[name], built(name, flags, source)) == "1 2 3 4 " * 5
+
+
+def test_objects_in_a_small_frame_keep_their_distances(built):
+    """A store of a pair takes only a multiple of 8, so LLVM gives these a base of their own."""
+    source = """
+        #define NEAR(name, saved...) APART void name(int n) { \\
+            volatile __int128 a; volatile int c; volatile __int128 b; volatile char d; \\
+            __asm__ volatile("" ::: saved); \\
+            a = n; b = n + 1; c = 3; d = 4; SHOW(a); SHOW(b); SHOW(c); SHOW(d); }
+        NEAR(one, "x19") NEAR(two, "x19", "x20") NEAR(three, "x19", "x20", "x21")
+        int main(void) { one(1); two(1); three(1); }"""
+    binary = built("aarch64", "-fomit-frame-pointer", source)
+    assert execute(TARGETS["aarch64"], binary) == "1 2 3 4 " * 3
+
+
+@pytest.mark.parametrize("size", [24, 88])
+@pytest.mark.parametrize("name", TARGETS)
+def test_the_byte_after_an_array_is_the_stack_protectors(built, name, size):
+    """These sizes leave no gap after an array that is aligned to 16, as on x86-64."""
+    source = f"""
+        APART void f(int past) {{
+            volatile long busy = 0, spare = 0; char array[{size}];
+            for (int i = 0; i < 9; i++) busy += spare + i;
+            ((volatile char *)array)[sizeof array - 1 + past] ^= 1;
+            USE(array);
+        }}
+        int main(int count, char **words) {{ f(count - 1); }}"""
+    binary = built(name, "-fstack-protector-strong -fno-omit-frame-pointer", source)
+    command = [emulator(TARGETS[name]), binary]
+    assert subprocess.run(command).returncode == 0
+    assert b"stack smashing" in subprocess.run([*command, "past"], capture_output=True).stderr
+
+
+def test_a_long_block_is_copied_by_aarch64s_own_instructions(cc, tmp_path):
+    source = "void f(char *a, char *b) { __builtin_memcpy(a, b, 150000); }"
+    assert cc("aarch64", "-S -march=armv8.8-a", source) == 0
+    assert "cpyfp" in (tmp_path / "p.out").read_text()
+
+
+def test_an_aarch64_jump_table_that_would_stay_wide_is_done_without(cc, tmp_path):
+    cases = "".join(f"case {n}: v[{n}] = x * {n}; v[0] = 0; break;" for n in range(16))
+    source = f"void f(int x, volatile int *v) {{ switch (x) {{ {cases} }} }}"
+    for processor, has_table in (("generic", True), ("exynos-m3", False)):
+        assert cc("aarch64", f"-S -O1 -mcpu={processor}", source) == 0
+        assert ("LJTI" in (tmp_path / "p.out").read_text()) == has_table
