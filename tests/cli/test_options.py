@@ -19,7 +19,8 @@ OPTIONS = {
     "graph": f"{GRAPHS} {ANALYSES} --limit --mapping --mapping-file --sharing --to=dimacs,dot",
     "color": f"{GRAPHS} {ANALYSES} --effort --method=basic,dsatur,optimal --rotate -k",
     "alloc": f"{PROGRAMS} --allocator --effort --json --no-spill --rotate --stats -j -k",
-    "explain": f"{GRAPHS} --allocator --function --picture=flow,graph,ranges --value -j -k",
+    "explain": f"{GRAPHS} --allocator --effort --function --picture=flow,graph,ranges --value"
+    " -j -k",
     "check": "--format=tac --live-out --target -k -o",
     "run": "--format=tac --function --steps --target -k -o",
     "compare": f"{PROGRAMS} --allocator --effort --json --only -k",
@@ -47,6 +48,9 @@ def test_a_command_has_exactly_its_listed_options_and_choices(name):
         ("graph", SAMPLES / "loops.ranges", "--function", "f"),
         ("dataflow", "reaching", SAMPLES / "plain.tac", "--phi", "block"),
         ("color", SAMPLES / "graph.col", "--effort", "5"),
+        ("explain", SAMPLES / "plain.tac", "--effort", "5"),
+        ("live", SAMPLES / "module.ll", "--live-out", "a"),
+        ("alloc", SAMPLES / "plain.tac", "-k", "3", "-o", "one", "--stats", "one"),
     ],
 )
 def test_an_option_that_would_have_no_effect_is_refused(words):
@@ -88,3 +92,12 @@ KEYS = {
 @pytest.mark.parametrize("words", KEYS)
 def test_json_has_exactly_its_listed_keys(words):
     assert keys(as_json(*words.split(), SAMPLES / "slide.tac")) == set(KEYS[words].split())
+
+
+def test_explain_gives_optimal_its_effort(tmp_path):
+    ring = [f"e {node} {node % 5 + 1}" for node in range(1, 6)]
+    (tmp_path / "g.col").write_text("\n".join(["p edge 5 5", *ring]))
+    for subject in (tmp_path / "g.col", "--value", 1), (SAMPLES / "slide.tac", "--value", "a"):
+        words = ("explain", *subject, "--allocator", "optimal", "--effort")
+        assert "by `optimal`" in command(*words, 0)[1]
+        assert "effort must be a number" in command(*words, -1)[2]

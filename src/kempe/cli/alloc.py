@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from kempe.cli import allocator_options, options, tac_options
-from kempe.formats.files import display_name, read_text
+from kempe.cli import allocator_options, options, programs, target_options
+from kempe.formats.files import STANDARD_STREAM, display_name
 from kempe.model.allocation import Allocation
+from kempe.model.errors import InputError
 from kempe.pipeline.batch import Batch
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_input(parser, tuple(_FORMATS))
-    tac_options.add_target(parser)
-    tac_options.add_live_out(parser)
-    tac_options.add_promote(parser)
+    programs.add_program(parser)
+    target_options.add_target(parser)
     allocator_options.add_allocator(parser)
     parser.add_argument(
         "-j", dest="jobs", metavar="N", type=options.positive, default=1, help="use N processes"
@@ -33,7 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    allocate = _FORMATS[options.input_format(arguments)]
+    if arguments.stats == arguments.output and arguments.stats not in (None, STANDARD_STREAM):
+        raise InputError("-o and --stats must name two files", arguments.stats)
+    allocate = _mir if options.input_format(arguments) == "mir" else _on_chosen_target
     progress = allocator_options.progress_of(arguments.allocator)
     with progress, _prompt_interrupt():
         batch = Batch(
@@ -62,38 +63,37 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"checked: {batch.totals}", file=sys.stderr)
 
 
-def _tac(arguments: argparse.Namespace, batch: Batch) -> list[Any]:
-    from kempe.formats.tac.writer import write_tac
-
-    return _on_chosen_target(arguments, batch, write_tac)
-
-
-def _llvm_ir(arguments: argparse.Namespace, batch: Batch) -> list[Any]:
-    from kempe.formats.llvm_ir.listing import listing
-
-    return _on_chosen_target(arguments, batch, listing)
-
-
-def _on_chosen_target(
-    arguments: argparse.Namespace, batch: Batch, write: Callable[[Allocation], str]
-) -> list[Any]:
-    target = tac_options.required_target(arguments)
-    functions = batch.totals.timed("read", lambda: tac_options.read_any(arguments, target))
-    chosen = _json if arguments.json else write
-    results = batch.run(len(functions), functions.__getitem__, lambda _, each: chosen(each))
-    return results if arguments.json else ["\n".join(map(str, results))]
+def _on_chosen_target(arguments: argparse.Namespace, batch: Batch) -> list[Any]:
+    """The pieces of the text or, with --json, an object for each function."""
+    target_options.require_target(arguments)
+    write = _json if arguments.json else _writer(options.input_format(arguments))
+    functions = batch.totals.timed("read", lambda: programs.read_functions(arguments))
+    results: list[Any] = batch.run(
+        len(functions), functions.__getitem__, lambda _, each: write(each)
+    )
+    return results if arguments.json else ["\n".join(results)]
 
 
 def _mir(arguments: argparse.Namespace, batch: Batch) -> list[Any]:
+    """The same for MIR, which names its target and is parsed one function at a time."""
     from kempe.formats.mir.allocate import allocate_each, allocate_mir
     from kempe.formats.mir.module import read_mir
 
     file = display_name(arguments.file)
-    tac_options.refuse_for_mir(arguments)
-    text = batch.totals.timed("read", lambda: read_text(arguments.file))
+    text = batch.totals.timed("read", lambda: programs.read_mir_text(arguments))
     if arguments.json:
         return allocate_each(read_mir(text, file), batch, lambda _, each: _json(each))
     return [allocate_mir(text, file, batch)]
+
+
+def _writer(kind: str) -> Callable[[Allocation], str]:
+    if kind == "tac":
+        from kempe.formats.tac.writer import write_tac
+
+        return write_tac
+    from kempe.formats.llvm_ir.listing import listing
+
+    return listing
 
 
 def _json(allocation: Allocation) -> dict[str, Any]:
@@ -116,12 +116,3 @@ def _prompt_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-# Each gives the pieces of the text or, with --json, an object for each function.
-_FORMATS: dict[str, Callable[[argparse.Namespace, Batch], list[Any]]] = {
-    "tac": _tac,
-    "mir": _mir,
-    "ll": _llvm_ir,
-    "bc": _llvm_ir,
-}

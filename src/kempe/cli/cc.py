@@ -3,7 +3,7 @@
 import argparse
 
 from kempe.cli import allocator_options, options
-from kempe.cli.main import BAD_INPUT
+from kempe.cli.status import BAD_INPUT
 from kempe.toolchain.driver import Driver
 from kempe.toolchain.llvm import find_llvm
 

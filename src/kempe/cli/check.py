@@ -2,7 +2,7 @@
 
 import argparse
 
-from kempe.cli import options, tac_options
+from kempe.cli import options, programs, target_options
 from kempe.formats.files import STANDARD_STREAM, display_name, read_text
 from kempe.formats.tac.checking.check import check_text
 from kempe.formats.tac.parser import MAX_FILE_SIZE
@@ -13,13 +13,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("original", metavar="ORIGINAL.tac", help="the program before allocation")
     parser.add_argument("allocated", metavar="ALLOCATED.tac", help="or - for standard input")
     parser.add_argument("--format", choices=("tac",), type=str.lower, help="the only one it reads")
-    tac_options.add_target(parser)
-    tac_options.add_live_out(parser)
+    target_options.add_target(parser)
+    programs.add_live_out(parser)
     options.add_output(parser, json=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    target = tac_options.chosen_target(arguments)
+    target = target_options.chosen_target(arguments)
     if target is None:
         raise InputError("say which machine the allocation is for, with -k or --target")
     if arguments.original == arguments.allocated == STANDARD_STREAM:

@@ -3,15 +3,10 @@
 import argparse
 from collections.abc import Iterator
 
-from kempe.cli.analysis_options import (
-    GRAPHS,
-    PROGRAMS,
-    add_phi,
-    add_program,
-    only_graph,
-    read_graphs,
-)
+from kempe.cli.analyses import add_subject
+from kempe.cli.graphs import GRAPHS, read_graph
 from kempe.cli.options import about, add_effort, add_output, open_output, positive, warn, write_json
+from kempe.cli.programs import PROGRAMS
 from kempe.cli.tables import table, write_sections
 from kempe.coloring.adjacency import SPILLED
 from kempe.coloring.color import METHODS, Coloring, color
@@ -19,10 +14,13 @@ from kempe.coloring.graph import Graph
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_program(parser, GRAPHS + PROGRAMS)
-    add_phi(parser)
+    add_subject(parser, GRAPHS + PROGRAMS)
     parser.add_argument(
-        "-k", type=positive, help="the number of colours (default: the file's, or as few as it can)"
+        "-k",
+        dest="colors",
+        metavar="K",
+        type=positive,
+        help="the number of colours (default: the file's, or as few as it can)",
     )
     parser.add_argument(
         "--method", choices=METHODS, help="default: basic for ranges, and otherwise dsatur"
@@ -35,12 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    graphs, k = read_graphs(arguments)
-    graph = only_graph(arguments, graphs)
+    _, graph, k = read_graph(arguments)
     with about(arguments.file):
         colors = color(
             graph,
-            arguments.k or k,
+            arguments.colors or k,
             method=arguments.method,
             rotate=arguments.rotate,
             effort=arguments.effort,

@@ -3,13 +3,10 @@
 import argparse
 from collections.abc import Iterator
 
-from kempe.cli import allocator_options, options, tac_options
-from kempe.cli.analysis_options import PROGRAMS
+from kempe.cli import allocator_options, options, programs, target_options
 from kempe.cli.progress import Progress
 from kempe.cli.tables import table, write_sections
-from kempe.formats.files import display_name, read_text
 from kempe.model.errors import InputError
-from kempe.model.function import Function
 from kempe.pipeline.allocate import HEURISTICS
 from kempe.pipeline.batch import Totals
 from kempe.pipeline.compare import compare
@@ -18,10 +15,8 @@ _COUNTS = ("spills", "reloads", "moves", "recomputes")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_input(parser, PROGRAMS)
-    tac_options.add_target(parser)
-    tac_options.add_live_out(parser)
-    tac_options.add_promote(parser)
+    programs.add_program(parser)
+    target_options.add_target(parser)
     parser.add_argument(
         "--allocator",
         metavar="NAME",
@@ -39,24 +34,17 @@ def run(arguments: argparse.Namespace) -> None:
     names = arguments.allocator if arguments.only else [*HEURISTICS, *arguments.allocator]
     if not names:
         raise InputError("--only needs at least one --allocator")
+    if options.input_format(arguments) != "mir":
+        target_options.require_target(arguments)
+    functions = programs.read_functions(arguments)
     with Progress("allocating", "functions") as progress:
-        results = compare(_functions(arguments), names, progress, arguments.effort)
+        results = compare(functions, names, progress, arguments.effort)
     with options.open_output(arguments.output) as stream:
         if arguments.json:
             figures = {name: totals.as_json() for name, totals in results.items()}
             options.write_json({"allocators": figures}, stream)
         else:
             write_sections([table(list(_rows(results)))], stream)
-
-
-def _functions(arguments: argparse.Namespace) -> list[Function]:
-    if options.input_format(arguments) != "mir":
-        return tac_options.read_any(arguments, tac_options.required_target(arguments))
-    from kempe.formats.mir.module import read_mir
-
-    tac_options.refuse_for_mir(arguments)
-    module = read_mir(read_text(arguments.file), display_name(arguments.file))
-    return [each.function for each in module.functions]
 
 
 def _rows(results: dict[str, Totals]) -> Iterator[list[str]]:

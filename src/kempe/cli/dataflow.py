@@ -6,13 +6,7 @@ from collections.abc import Iterator
 from kempe.analysis.dataflow.classic import LiveValues
 from kempe.analysis.dataflow.gen_kill import names
 from kempe.analysis.dataflow.solve import ANALYSES, Dataflow, Facts, Pass, dataflow
-from kempe.cli.analysis_options import (
-    add_phi,
-    add_program,
-    read_program,
-    shown_blocks,
-    with_progress,
-)
+from kempe.cli.analyses import DEFAULT_PHI, add_subject, each_function, shown_blocks
 from kempe.cli.options import add_output, open_output
 from kempe.cli.tables import Members, set_table, write_functions, write_sections
 from kempe.model.errors import InputError
@@ -28,17 +22,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="live values, reaching definitions, available expressions, constants,"
         " constants with arithmetic folded, or very busy expressions",
     )
-    add_program(parser)
-    add_phi(parser)
+    add_subject(parser)
     parser.add_argument("--statements", action="store_true", help="the sets of each statement")
     parser.add_argument("--trace", action="store_true", help="the sets after each pass")
     add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.phi != "edge" and arguments.analysis != "liveness":
+    if arguments.phi != DEFAULT_PHI and arguments.analysis != "liveness":
         raise InputError(f"--phi is for liveness, not for {arguments.analysis}")
-    functions = with_progress(read_program(arguments))
+    functions = each_function(arguments)
     with open_output(arguments.output) as stream:
         if arguments.json:
             write_functions((_json(each, arguments) for each in functions), stream)

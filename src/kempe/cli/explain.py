@@ -2,14 +2,15 @@
 
 import argparse
 import os
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from kempe.cli import analysis_options, options, tac_options
+from kempe.cli import options, programs, target_options
 from kempe.cli.allocator_options import CHOICES, allocator_name
+from kempe.cli.graphs import GRAPHS, read_graph
 from kempe.cli.progress import Progress
 from kempe.coloring.color import METHODS
-from kempe.formats.files import display_name, read_text
+from kempe.formats.files import display_name
+from kempe.model.effort import checked_effort
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 from kempe.pipeline.allocate import DEFAULT_ALLOCATOR
@@ -20,11 +21,9 @@ from kempe.report.study import Study
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_input(parser, analysis_options.PROGRAMS + analysis_options.GRAPHS)
-    tac_options.add_target(parser)
-    tac_options.add_live_out(parser)
-    tac_options.add_promote(parser)
-    parser.add_argument("--function", metavar="NAME", help="only this function")
+    programs.add_program(parser, programs.PROGRAMS + GRAPHS)
+    programs.add_function(parser)
+    target_options.add_target(parser)
     parser.add_argument(
         "--allocator",
         metavar="NAME",
@@ -32,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"{CHOICES} (default: {DEFAULT_ALLOCATOR});"
         f" for a graph or ranges, {', '.join(METHODS)} (default: {DEFAULT_METHOD})",
     )
+    options.add_effort(parser)
     parser.add_argument(
         "--value",
         metavar="NAME",
@@ -50,11 +50,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    file = display_name(arguments.file)
+    title = os.path.basename(display_name(arguments.file))
     extension = os.path.splitext(arguments.output or "")[1].lower()
     is_picture = arguments.picture or extension == ".svg"
-    studies = _studies(arguments, only_one=bool(is_picture))
-    explanation = Explanation(studies, os.path.basename(file))
+    studies: Sequence[AnyStudy]
+    if options.input_format(arguments) in GRAPHS:
+        studies = [_graph_study(arguments, title)]
+    elif is_picture:
+        studies = _studies([programs.read_function(arguments)], arguments)
+    else:
+        studies = _studies(programs.read_functions(arguments), arguments)
+    explanation = Explanation(studies, title)
     if is_picture:
         from kempe.report.draw import picture_of
 
@@ -68,40 +74,21 @@ def run(arguments: argparse.Namespace) -> None:
         print(text, file=stream)
 
 
-def _studies(arguments: argparse.Namespace, only_one: bool) -> Sequence[AnyStudy]:
-    file = display_name(arguments.file)
-    kind = options.input_format(arguments)
-    if kind in analysis_options.GRAPHS:
-        ((_, graph),), k = analysis_options.read_graphs(arguments)
-        method = arguments.allocator or DEFAULT_METHOD
-        return [GraphStudy.of(graph, arguments.k or k, method, os.path.basename(file))]
-    readers = _mir(arguments) if kind == "mir" else _text(arguments)
-    names = analysis_options.choices(name for name, _ in readers)
-    chosen = [read for name, read in readers if arguments.function in (None, name)]
-    if not chosen:
-        raise InputError(f"there is no function {arguments.function or 'to explain'}{names}", file)
-    if only_one and len(chosen) > 1:
-        raise InputError(f"choose one function with --function{names}", file)
+def _graph_study(arguments: argparse.Namespace, title: str) -> GraphStudy:
+    _, graph, k = read_graph(arguments)
+    method = arguments.allocator or DEFAULT_METHOD
+    with options.about(arguments.file):
+        return GraphStudy.of(graph, arguments.k or k, method, title, arguments.effort)
+
+
+def _studies(functions: list[Function], arguments: argparse.Namespace) -> list[Study]:
+    if not functions:
+        raise InputError("there is no function to explain", display_name(arguments.file))
+    allocator = arguments.allocator or DEFAULT_ALLOCATOR
+    share = checked_effort(allocator, arguments.effort) / len(functions)
     studies = []
     with Progress("allocating", "functions") as progress:
-        for read in chosen:
-            studies.append(Study.of(read(), arguments.allocator or DEFAULT_ALLOCATOR))
-            progress(len(studies), len(chosen))
+        for function in functions:
+            studies.append(Study.of(function, allocator, share))
+            progress(len(studies), len(functions))
     return studies
-
-
-# Each function's name, and how to get it: MIR is parsed only for the functions that are chosen.
-Readers = list[tuple[str, Callable[[], Function]]]
-
-
-def _text(arguments: argparse.Namespace) -> Readers:
-    functions = tac_options.read_any(arguments, tac_options.chosen_target(arguments))
-    return [(each.name, partial(functions.__getitem__, at)) for at, each in enumerate(functions)]
-
-
-def _mir(arguments: argparse.Namespace) -> Readers:
-    from kempe.formats.mir.module import read_mir
-
-    tac_options.refuse_for_mir(arguments)
-    module = read_mir(read_text(arguments.file), display_name(arguments.file))
-    return [(each.name, partial(getattr, each, "function")) for each in module.functions]

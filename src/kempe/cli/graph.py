@@ -2,19 +2,15 @@
 
 import argparse
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from kempe.cli.analysis_options import (
-    GRAPHS,
-    PROGRAMS,
-    add_phi,
-    add_program,
-    only_graph,
-    read_graphs,
-)
-from kempe.cli.main import FAULT
+from kempe.cli.analyses import add_subject
+from kempe.cli.graphs import GRAPHS, read_graph, read_graphs
 from kempe.cli.options import about, add_output, open_output, positive, warn, write_json
+from kempe.cli.programs import PROGRAMS
+from kempe.cli.status import FAULT
 from kempe.cli.tables import Members, table, write_functions, write_sections
 from kempe.coloring.graph import Graph
 from kempe.formats.dimacs import dimacs_lines
@@ -22,12 +18,13 @@ from kempe.formats.graphviz import graphviz_lines
 from kempe.formats.mapping import parse_mapping, read_mapping
 from kempe.model.errors import InputError
 
+_WRITERS = {"dot": graphviz_lines, "dimacs": dimacs_lines}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_program(parser, PROGRAMS + GRAPHS)
-    add_phi(parser)
+    add_subject(parser, PROGRAMS + GRAPHS)
     either = parser.add_mutually_exclusive_group()
-    either.add_argument("--to", choices=("dot", "dimacs"), help="write Graphviz or DIMACS")
+    either.add_argument("--to", choices=_WRITERS, help="write Graphviz or DIMACS")
     either.add_argument(
         "--sharing", action="store_true", help="the pairs and groups that may share a register"
     )
@@ -46,18 +43,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int | None:
     if arguments.to and arguments.json:
         raise InputError("give --to or --json, not both")
-    graphs, _ = read_graphs(arguments)
     if arguments.mapping is not None or arguments.mapping_file is not None:
-        return _judge(only_graph(arguments, graphs), arguments)
+        return _judge(read_graph(arguments).graph, arguments)
+    graphs = [read_graph(arguments)] if arguments.to == "dimacs" else read_graphs(arguments)
     with about(arguments.file), open_output(arguments.output) as stream:
         if arguments.json:
-            write_functions((_json(*each, arguments) for each in graphs), stream)
-        elif arguments.to == "dimacs":
-            write_sections([dimacs_lines(only_graph(arguments, graphs), graphs[0][0])], stream)
-        elif arguments.to == "dot":
-            write_sections((graphviz_lines(graph, name) for name, graph in graphs), stream)
+            write_functions((_json(graph, name, arguments) for name, graph, _ in graphs), stream)
         else:
-            write_sections((_text(*each, arguments) for each in graphs), stream)
+            lines = _WRITERS.get(arguments.to, partial(_text, arguments=arguments))
+            write_sections((lines(graph, name) for name, graph, _ in graphs), stream)
     return None
 
 
@@ -73,13 +67,13 @@ def _sharing(name: str, graph: Graph, limit: int) -> Iterator[tuple[str, list[li
         yield what, _sorted(listed[:limit])
 
 
-def _json(name: str, graph: Graph, arguments: argparse.Namespace) -> Members:
+def _json(graph: Graph, name: str, arguments: argparse.Namespace) -> Members:
     sharing = _sharing(name, graph, arguments.limit) if arguments.sharing else ()
     nodes, edges = sorted(graph.nodes), _sorted(graph.edges())
     return Members([("name", name), ("nodes", nodes), ("edges", edges), *sharing])
 
 
-def _text(name: str, graph: Graph, arguments: argparse.Namespace) -> Iterator[str]:
+def _text(graph: Graph, name: str, arguments: argparse.Namespace) -> Iterator[str]:
     yield f"{name}: {len(graph.nodes)} nodes, {graph.edge_count} edges"
     if arguments.sharing:
         for what, listed in _sharing(name, graph, arguments.limit):

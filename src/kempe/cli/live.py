@@ -5,13 +5,7 @@ from collections.abc import Iterator
 
 from kempe.analysis.dataflow.gen_kill import names
 from kempe.analysis.liveness import Liveness, liveness
-from kempe.cli.analysis_options import (
-    add_phi,
-    add_program,
-    read_program,
-    shown_blocks,
-    with_progress,
-)
+from kempe.cli.analyses import add_subject, each_function, shown_blocks
 from kempe.cli.options import add_output, open_output
 from kempe.cli.tables import Members, braced, set_table, table, write_functions, write_sections
 
@@ -19,8 +13,7 @@ SETS = ("ue_var", "var_kill", "phi_defs", "phi_uses", "live_in", "live_out")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_program(parser)
-    add_phi(parser)
+    add_subject(parser)
     parser.add_argument(
         "--show",
         choices=VIEWS,
@@ -32,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    results = (liveness(each, arguments.phi) for each in with_progress(read_program(arguments)))
+    results = (liveness(each, arguments.phi) for each in each_function(arguments))
     with open_output(arguments.output) as stream:
         if arguments.json:
             write_functions((_json(live, arguments.show) for live in results), stream)

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from kempe import __version__
+from kempe.cli.status import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED
 from kempe.model.errors import InputError, KempeError
 
 COMMANDS = {
@@ -27,12 +28,6 @@ COMMANDS = {
     "compare": "set allocators side by side",
     "cc": "build what clang would build, with Kempe's allocation",
 }
-
-FAULT = 1
-BAD_INPUT = 2
-# What a shell reports for a process that SIGINT or SIGPIPE ends.
-INTERRUPTED = 130
-CLOSED_PIPE = 141
 
 _MAX_MESSAGE = 8000
 

@@ -42,6 +42,13 @@ def input_format(arguments: argparse.Namespace) -> str:
     return extension
 
 
+def refuse(arguments: argparse.Namespace, subject: str, *flags: str) -> None:
+    """Raises InputError if one of the options was given, since it would do nothing."""
+    for flag in flags:
+        if getattr(arguments, flag.lstrip("-").replace("-", "_")) not in (None, False, []):
+            raise InputError(f"{subject} takes no {flag}", display_name(arguments.file))
+
+
 @contextmanager
 def about(path: str | None) -> Iterator[None]:
     """Names the file in errors from code that does not know it."""

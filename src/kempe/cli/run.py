@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from kempe.cli import options, tac_options
+from kempe.cli import options, target_options
 from kempe.formats.files import display_name, read_text
 from kempe.formats.tac import syntax
 from kempe.formats.tac.interpreter import Event, Interpreter
@@ -25,14 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps", metavar="N", type=options.positive, help="stop with an error after N steps"
     )
-    tac_options.add_target(parser)
+    target_options.add_target(parser)
     options.add_output(parser, json=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
     options.input_format(arguments)
     file = display_name(arguments.file)
-    target = target_or_default(tac_options.chosen_target(arguments))
+    target = target_or_default(target_options.chosen_target(arguments))
     routines = load_program(read_text(arguments.file, MAX_FILE_SIZE), target, file)
     interpreter = Interpreter(routines, target, arguments.steps)
     warned = set()

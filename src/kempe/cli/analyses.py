@@ -1,0 +1,58 @@
+"""What `live`, `dataflow`, `graph` and `color` share."""
+
+import argparse
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from kempe.analysis.liveness import PHI_CONVENTIONS
+from kempe.cli.options import input_format
+from kempe.cli.programs import PROGRAMS, add_function, add_program, read_functions
+from kempe.cli.progress import Progress
+from kempe.formats.tac.routine import EXIT
+from kempe.model.function import Function
+
+DEFAULT_PHI = "edge"
+
+
+def add_subject(parser: argparse.ArgumentParser, formats: Sequence[str] = PROGRAMS) -> None:
+    add_program(parser, formats)
+    add_function(parser)
+    parser.add_argument(
+        "--target", metavar="FILE.toml", help="the machine whose registers and classes FILE names"
+    )
+    parser.add_argument(
+        "--phi",
+        choices=PHI_CONVENTIONS,
+        default=DEFAULT_PHI,
+        help=f"where a phi's inputs are live (default: {DEFAULT_PHI})",
+    )
+
+
+def each_function(arguments: argparse.Namespace) -> Iterator[Function]:
+    """Reads them all at once, so that bad input is refused before anything is written."""
+    return _in_turn([plainly_named(each, arguments) for each in read_functions(arguments)])
+
+
+def plainly_named(function: Function, arguments: argparse.Namespace) -> Function:
+    """Takes the `%` from the names of MIR's values, as the reader of LLVM IR does."""
+    if input_format(arguments) == "mir":
+        keys = function._code.value_keys
+        keys[:] = [str(key).removeprefix("%") for key in keys]
+    return function
+
+
+def shown_blocks(blocks: Iterable[Any]) -> list[Any]:
+    """Without the block that stands for `--live-out`."""
+    return [block for block in blocks if block != EXIT]
+
+
+def _in_turn(functions: list[Function]) -> Iterator[Function]:
+    """Lets go of each function and its results before the next."""
+    total = len(functions)
+    functions.reverse()
+    with Progress("analysing", "functions") as progress:
+        while functions:
+            progress(total - len(functions), total)
+            function = functions.pop()
+            yield function
+            function._results.clear()
