@@ -70,24 +70,32 @@ def test_a_written_target_reads_back_the_same(reading):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("old", "new", "line", "message"),
     [
-        ("format = 1", "", "starts with `format = 1`"),
-        ("format = 1", "format = 2", "reads format 1, not 2"),
-        ('"z80"', "z80", r"t\.toml:2: not valid TOML"),
-        ('"z80"', "80", "the name must be a string"),
-        ('"z80"', "[" * 5000, "nested too deeply"),
-        ("callee_saved", "callee-saved", "no key 'callee-saved'; its keys are"),
-        ('["sp"]', '"sp"', "must be a list of names"),
-        ("size = 1", "bits = 8", "class byte has no key 'bits'"),
-        ("size = 1", "size = 1.5", "the size must be"),
-        ('word = ["bc"]', "word = 2", "class word must be a table"),
-        ('bc = "c"', "bc = 3", "no register 3"),
-        ("3.5", '"high"', "the cost of spill"),
-        ("spill", "store", "costs has no key 'store'"),
+        ("format = 1", "", 1, "starts with `format = 1`"),
+        ("format = 1", "format = 2", 1, "reads format 1, not 2"),
+        ('"z80"', "z80", 2, "not valid TOML"),
+        ("3.5", "[1,", 17, "not valid TOML"),
+        ('"z80"', "80", 2, "the name must be a string"),
+        ('"z80"', "[" * 5000, None, "nested too deeply"),
+        ("callee_saved", "callee-saved", 3, "no key 'callee-saved'; its keys are"),
+        ('callee_saved = ["bc"]', 'callee_saved = ["de"]', 3, "no register 'de'"),
+        ('["sp"]', '"sp"', 4, "must be a list of names"),
+        ("size = 1", "bits = 8", 7, "class byte has no key 'bits'"),
+        ("size = 1", "size = 1.5", 7, "the size must be"),
+        ('word = ["bc"]', "word = 2", 8, "class word must be a table"),
+        ('word = ["bc"]', '# word = 1\n"word" = []', 9, "class word has no registers"),
+        ('word = ["bc"]', '[classes.word]\nalign = 3\nregisters = ["bc"]', 9, "the alignment"),
+        ('word = ["bc"]', 'word.registers = ["bc"]\nword.size = 0', 9, "the size must be"),
+        ('["b", "c"]\n', '["c", "c"]\n', 11, "c is listed twice"),
+        ('bc = "c"', "bc = 3", 14, "no register 3"),
+        ('bc = "c"', 'bc = "c"\n[parts.high]\nb = "b"\nbc = "a"', 17, "a has a unit that bc lacks"),
+        ("3.5", '"high"', 17, "the cost of spill"),
+        ("spill", "store", 17, "costs has no key 'store'"),
     ],
 )
-def test_a_bad_file_is_refused_with_its_cause(reading, old, new, message):
+def test_a_bad_file_is_refused_with_its_line_and_cause(reading, old, new, line, message):
     with pytest.raises(InputError, match=message) as raised:
         reading(SAMPLE.replace(old, new))
     assert raised.value.file.endswith("t.toml")
+    assert raised.value.line == line

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kempe.formats.files import Path, display_name, lines_of, read_text
+from kempe.formats.toml_faults import line_at_fault
 from kempe.model.errors import InputError
 from kempe.model.target import Costs, RegisterClass, Target, checked_target
 
@@ -15,9 +16,9 @@ FORMAT = 1
 MAX_FILE_SIZE = 1 << 24
 
 _MAX_DOTS = 5000
-_KEYS = ("format", "name", "callee_saved", "other_registers", "classes", "units", "parts", "costs")
+# Each comes after those that it needs.
+_KEYS = ("format", "name", "classes", "other_registers", "units", "callee_saved", "parts", "costs")
 _CLASS_KEYS = ("registers", "size", "align")
-_WORD = re.compile(r"[-\w]+")
 _NO_BREAK_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 
 
@@ -25,21 +26,16 @@ def read_target(path: Path) -> Target:
     """Reads a target from a TOML file."""
     file = display_name(path)
     text = read_text(path, MAX_FILE_SIZE).translate(dict.fromkeys(map(ord, _NO_BREAK_SPACES), " "))
-    for number, row in enumerate(lines_of(text), 1):
-        # tomllib takes quadratic time over the parts of a dotted key.
-        if row.count(".") > _MAX_DOTS:
-            raise InputError(f"the line has more than {_MAX_DOTS:,} dots", file, number)
+    document = _parsed(text, file)
+    name = os.path.splitext(os.path.basename(file))[0]
     try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = "values are nested too deeply" if isinstance(error, RecursionError) else str(error)
-        where = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", cause)
-        line = int(where[2]) if where else None
-        raise InputError(f"not valid TOML: {where[1] if where else cause}", file, line) from None
-    try:
-        return _target(document, os.path.splitext(os.path.basename(file))[0])
+        return _target(document, name)
     except InputError as error:
-        raise InputError(error.cause, file, _line_meant(error.cause, text)) from None
+        cause = error.cause
+    line = line_at_fault(
+        text, document, _KEYS + _CLASS_KEYS, lambda: _fault(document, name) == cause
+    )
+    raise InputError(cause, file, line)
 
 
 def write_target(target: Target) -> str:
@@ -62,14 +58,27 @@ def write_target(target: Target) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _line_meant(cause: str, text: str) -> int | None:
-    """TOML keeps no places. This is the one line that has most of the message's words, if any."""
-    wanted = set(_WORD.findall(cause.partition("; ")[0])) - {"a"}
-    quoted = set(re.findall(r"'([-\w]+)'", cause))
-    lines = (set(_WORD.findall(line.partition("#")[0])) for line in lines_of(text))
-    scores = [len(words & wanted) + len(words & quoted) for words in lines]
-    best = max(scores)
-    return scores.index(best) + 1 if best and scores.count(best) == 1 else None
+def _parsed(text: str, file: str) -> dict[str, Any]:
+    for number, row in enumerate(lines_of(text), 1):
+        # tomllib takes quadratic time over the parts of a dotted key.
+        if row.count(".") > _MAX_DOTS:
+            raise InputError(f"the line has more than {_MAX_DOTS:,} dots", file, number)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError("not valid TOML: values are nested too deeply", file) from None
+    except ValueError as error:
+        where = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error))
+        line = where and int(where[2] or text.rstrip().count("\n") + 1)
+        raise InputError(f"not valid TOML: {where[1] if where else error}", file, line) from None
+
+
+def _fault(document: dict[str, Any], default_name: str) -> str | None:
+    try:
+        _target(document, default_name)
+    except InputError as error:
+        return error.cause
+    return None
 
 
 def _target(document: dict[str, Any], default_name: str) -> Target:
