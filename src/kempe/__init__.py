@@ -145,7 +145,8 @@ else:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'kempe' has no attribute {name!r}")
-        return getattr(import_module(f"kempe.{_HOMES[name]}"), name)
+        globals()[name] = getattr(import_module(f"kempe.{_HOMES[name]}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -55,6 +55,8 @@ def test_a_wrong_mapping_is_a_fault_that_names_the_pair(program):
 @pytest.mark.parametrize(
     ("mapping", "cause"),
     [
+        ('{"a": 0, "a": 1}', "names a twice"),
+        ('{"a": [0]}', "must be a name or a number"),
         ("a=r0", "no place for x, y, z"),
         ("q=r0", "'q', which is no node"),
         ("a=r0, a=r1", "names a twice"),

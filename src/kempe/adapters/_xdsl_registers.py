@@ -108,8 +108,14 @@ class Names:
 def places(types: Iterable[Any]) -> list[str]:
     """The register of each argument or result: its type's, or else the calling convention's."""
     numbers = {riscv.IntRegisterType: count(), riscv.FloatRegisterType: count()}
-    usual = ((each, each.a_register(next(numbers[type(each)]) % 8)) for each in types)
-    return [_fixed(each) or _fixed(register) for each, register in usual]
+    found = []
+    for each in types:
+        number = next(numbers[type(each)])
+        if number >= len(Registers.A) and not _fixed(each):
+            cause = f"only {len(Registers.A)} arguments of a kind go in registers"
+            raise kempe.InputError(f"{cause}; name the registers of any more in their types")
+        found.append(_fixed(each) or _fixed(each.a_register(number)))
+    return found
 
 
 def clobbers(op: Operation) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TextIO
+from typing import Literal, TextIO
 
 from kempe.model.errors import InputError
 
@@ -103,13 +103,13 @@ def replacing(path: Path) -> Iterator[TextIO]:
         mode = None
     if mode is not None and not stat.S_ISREG(mode):
         # A device or a pipe can only be written in place.
-        with open(path, "w", encoding="utf-8", newline="\n") as stream:
+        with _open_text(path, "w") as stream:
             yield stream
         return
     final = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(final), f".kempe-{os.urandom(8).hex()}")
     try:
-        with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
+        with _open_text(draft, "x") as stream:
             if mode is not None:
                 os.chmod(draft, stat.S_IMODE(mode))
             yield stream
@@ -121,3 +121,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+def _open_text(path: Path, mode: Literal["w", "x"]) -> TextIO:
+    return open(path, mode, encoding="utf-8", errors="backslashreplace", newline="\n")

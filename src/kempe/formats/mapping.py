@@ -35,16 +35,20 @@ def parse_mapping(text: str, graph: Graph, file: str | None = None) -> dict[Any,
     return mapping
 
 
-def _json_entries(text: str, file: str | None) -> list[tuple[str, str, int | None]]:
+def _json_entries(text: str, file: str | None) -> Iterator[tuple[str, str, int | None]]:
     """A plain object, or what `kempe color --json` writes."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
-        given = json.loads(text.replace("\N{NO-BREAK SPACE}", " "), parse_float=_number)
+        # Objects stay as tuples of pairs, since a dict would hide a name that is given twice.
+        given = json.loads(text, parse_float=_number, object_pairs_hook=tuple)
     except (ValueError, RecursionError) as error:
         cause = f"the mapping is not valid JSON: {getattr(error, 'msg', error)}"
         raise InputError(cause, file, getattr(error, "lineno", None) if file else None) from None
-    if isinstance(given.get("colors"), dict):
-        given = given["colors"]
-    return [(name, str(register), None) for name, register in given.items()]
+    colors = dict(given).get("colors")
+    for name, register in colors if isinstance(colors, tuple) else given:
+        if isinstance(register, tuple | list | bool):
+            raise InputError(f"the register of {shortened(name)} must be a name or a number", file)
+        yield name, str(register), None
 
 
 def _number(text: str) -> float:

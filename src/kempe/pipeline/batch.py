@@ -91,7 +91,6 @@ class Batch:
         self, count: int, read: Callable[[int], Function], write: Callable[[int, Allocation], T]
     ) -> list[T]:
         """What `write` makes of each checked allocation. It is the same for any number of jobs."""
-
         if self._allocator == OPTIMAL:
             return self._run_optimal(count, read, write)
 
