@@ -2,7 +2,7 @@
 
 import pytest
 
-from kempe import Constant, Register, modify, read, write
+from kempe import Constant, Register, RegisterClass, Target, modify, read, write
 from tests.checker.by_hand import PAIRS, ByHand
 
 cases = pytest.mark.parametrize
@@ -165,6 +165,20 @@ def test_a_borrowed_register_may_be_wider_or_narrower_than_its_value(
     f.op("borrow", "C", write("t"))
     f.move(slot, saved, width)
     f.op("use", held, read("v"))
+    f.verdict(fault)
+
+
+@cases(
+    "saved, width, fault", [("ah", "byte", None), ("ax", "word", None), ("al", "byte", "reads v")]
+)
+def test_saving_one_half_of_a_unit_does_not_save_the_other(saved, width, fault):
+    classes = {"byte": RegisterClass(["al", "ah"], 1), "word": RegisterClass(["ax"], 2)}
+    f = start(Target("t", classes, units={"al": ["ax"], "ah": ["ax"]}))
+    f.op("v = 1", "ah", write("v"))
+    f.move(saved, "@0", width)
+    f.op("call", "", clobbers=["ax"])
+    f.move("@0", saved, width)
+    f.op("use", "ah", read("v"))
     f.verdict(fault)
 
 

@@ -78,6 +78,24 @@ def test_no_edit_comes_before_the_parameters():
     f.verdict("before the parameters")
 
 
+def test_no_edit_is_on_the_edge_that_the_builder_adds():
+    f = ByHand()
+    f.arrive("r0", "a")
+    f.block("entry")
+    f.move("r0", "r1", on_edge=True)
+    f.op("use", "r1", read("a"))
+    f.verdict("no host knows of that edge")
+
+
+@pytest.mark.parametrize("place, fault", [("B", None), ("@0", "only one operand")])
+def test_a_copy_of_a_part_cannot_stay_within_one_slot(place, fault):
+    f = ByHand(PAIRS, p="pair")
+    f.arrive("@0", "p")
+    f.block("entry")
+    f.alias(write("b", memory=True), read("p", part="low", memory=True), f"{place} @0")
+    f.verdict(fault)
+
+
 def test_no_edit_is_on_an_edge_that_cannot_be_split():
     f = ByHand()
     f.block("entry")
@@ -96,7 +114,14 @@ def test_only_copies_and_droppable_instructions_are_removed(options):
 
 
 @pytest.mark.parametrize(
-    "second, twice, fault", [("y", False, None), ("y", True, "x and y share @0"), ("z", True, None)]
+    "second, twice, fault",
+    [
+        ("y", False, None),
+        ("y", True, "x and y share @0"),
+        ("x", True, None),
+        ("z", True, "x and z share @0"),
+        (None, True, "must name a value"),
+    ],
 )
 def test_a_function_that_returns_twice_shares_no_slot(second, twice, fault):
     f = ByHand()

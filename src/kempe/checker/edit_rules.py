@@ -5,7 +5,7 @@
 from kempe.checker.faults import edit_fault
 from kempe.checker.operand_rules import is_location, slot_holds
 from kempe.checker.widths import Widths
-from kempe.model.arrays import append, filled, i64, vec
+from kempe.model.arrays import filled, i64, vec
 from kempe.model.assignment import (
     KIND_NAMES,
     MOVE,
@@ -31,6 +31,8 @@ def check_edits(assignment: Assignment, reachable: vec[i64], widths: Widths) -> 
         raise CheckError(f"the allocation of {code.name} has edits in no place", code.file)
     if code.instruction_count and code.instruction_flags[0] & PARAMETERS:
         _forbid(assignment, 0, "nothing can run before the parameters arrive")
+    if code.hidden_entry:
+        _forbid(assignment, edge_position(code, 0), "no host knows of that edge")
     for block in range(code.block_count):
         if reachable[block] and code.terminator(block) != NONE:
             _forbid(assignment, last_gap(code, block), "nothing can follow a terminator")
@@ -126,57 +128,33 @@ def _check_recompute(assignment: Assignment, edit: i64) -> None:
 
 
 def check_slots_unshared(assignment: Assignment) -> None:
-    """A second return takes an edge that the function does not show, so slots never die."""
+    """A second return takes an edge that the function does not show, so slots never die.
+
+    Not even a copy may share with its source, which could change before that return.
+    """
     code = assignment.code
-    original = _originals(code)
     owner = filled(len(assignment.slot_size), NONE)
     for edit in range(len(assignment.edit_kind)):
-        _own(assignment, owner, original, assignment.edit_target[edit], assignment.edit_value[edit])
+        if assignment.edit_kind[edit] == SPILL:
+            if assignment.edit_value[edit] == NONE:
+                raise edit_fault(
+                    assignment, edit, "the function returns twice, so it must name a value"
+                )
+            _own(assignment, owner, assignment.edit_target[edit], assignment.edit_value[edit])
     for operand in range(len(code.operand_value)):
         location = assignment.location[operand]
-        if code.operand_flags[operand] & WRITE and is_location(assignment, location):
-            _own(assignment, owner, original, location, code.operand_value[operand])
+        is_written = code.operand_flags[operand] & WRITE != 0
+        if is_written and is_slot(location) and is_location(assignment, location):
+            _own(assignment, owner, location, code.operand_value[operand])
 
 
-def _own(
-    assignment: Assignment, owner: vec[i64], original: vec[i64], location: i64, value: i64
-) -> None:
+def _own(assignment: Assignment, owner: vec[i64], slot: i64, value: i64) -> None:
     code = assignment.code
-    if not is_slot(location) or value < 0 or value in code.constants:
-        return
-    other = owner[slot_location(location)]
-    if other != NONE and original[other] != original[value]:
+    other = owner[slot_location(slot)]
+    if other != NONE and other != value:
         raise CheckError(
             f"{code.name} returns twice, but {code.value_name(other)} and"
-            f" {code.value_name(value)} share {assignment.location_name(location)}",
+            f" {code.value_name(value)} share {assignment.location_name(slot)}",
             code.file,
         )
-    owner[slot_location(location)] = value
-
-
-def _originals(code: Code) -> vec[i64]:
-    """For each value, the value of which it is only ever a copy, or else itself."""
-    writes = filled(code.value_count, 0)
-    source = filled(code.value_count, NONE)
-    for value in code.phi_value:
-        writes[value] += 1
-    for instruction in range(code.instruction_count):
-        first = code.operand_start[instruction]
-        for operand in range(first, code.operand_start[instruction + 1]):
-            value = code.operand_value[operand]
-            if value >= 0 and code.operand_flags[operand] & WRITE:
-                writes[value] += 1
-                if code.is_plain_copy(instruction):
-                    source[value] = code.operand_value[first + 1]
-    original = filled(code.value_count, NONE)
-    for start in range(code.value_count):
-        chain = vec[i64]()
-        value = start
-        while original[value] == NONE:
-            original[value] = value
-            chain = append(chain, value)
-            if writes[value] == 1 and source[value] >= 0:
-                value = source[value]
-        for member in chain:
-            original[member] = original[value]
-    return original
+    owner[slot_location(slot)] = value

@@ -1,5 +1,7 @@
 """Words the checker's errors."""
 
+from kempe.checker.need import LOST, Need
+from kempe.checker.timeline import Timeline
 from kempe.model.assignment import KIND_NAMES, RECOMPUTE, Assignment, edge_position, first_gap
 from kempe.model.code import Code
 from kempe.model.errors import CheckError
@@ -17,7 +19,35 @@ def edit_fault(assignment: Assignment, edit: int, cause: str) -> CheckError:
     return CheckError(f"an edit {place}: {cause}", code.file)
 
 
-def describe_edit(assignment: Assignment, edit: int) -> str:
+def read_fault(
+    timeline: Timeline, instruction: int, operand: int, need: Need, definition: int
+) -> CheckError:
+    """`definition` is the event that defines what the read needs, or NONE."""
+    assignment, code = timeline.assignment, timeline.code
+    value = code.operand_value[operand]
+    cause = f"it reads {code.value_name(value)}"
+    if value >= 0:
+        cause += f" from {assignment.location_name(assignment.location[operand])}"
+    if need.location == LOST and need.culprit != NONE:
+        cause += f", but that was destroyed by {_describe_event(timeline, need.culprit)}"
+    elif need.culprit != NONE:
+        cause += f", but finds something else, from {_describe_event(timeline, need.culprit)}"
+    elif definition != NONE and timeline.target[definition] != NONE:
+        left = assignment.location_name(timeline.target[definition])
+        cause += f", but {_describe_event(timeline, definition)} left it in {left}"
+    else:
+        cause += ", but nothing put it there"
+    return instruction_fault(code, instruction, cause)
+
+
+def _describe_event(timeline: Timeline, event: int) -> str:
+    cause = timeline.cause[event]
+    if cause < 0:
+        return _describe_edit(timeline.assignment, -1 - cause)
+    return timeline.code.describe(cause)
+
+
+def _describe_edit(assignment: Assignment, edit: int) -> str:
     """Names an edit whose fields are known to be in range."""
     code = assignment.code
     kind = assignment.edit_kind[edit]

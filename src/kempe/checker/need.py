@@ -8,6 +8,7 @@ from kempe.model.arrays import i64
 from kempe.model.machine import NONE, Machine
 
 LOST: Final = NONE  # as a location: overwritten, which is harmless only if the subject is undefined
+MAX_WIDTH: Final = 1 << 21  # above every class's size, and small enough for a key
 
 
 class Need:
@@ -50,7 +51,7 @@ class Need:
             while machine.units[machine.unit_start[self.home] + index] != self.unit:
                 index += 1
         piece = (index << 26) + ((self.home + 1) << 13) + self.frame + 1
-        return (piece << 22) + self.width + (1 << 21)
+        return (piece << 22) + self.width + MAX_WIDTH
 
     def make_whole(self, location: i64) -> None:
         self.location = location

@@ -71,7 +71,11 @@ class OperandRules:
                     self._kept_parts(instruction, operand)
         flags = code.instruction_flags[instruction]
         if in_memory > 1 and flags & ONE_MEMORY:
-            does_nothing = flags & COPY != 0 and locations[first] == locations[first + 1]
+            does_nothing = (
+                flags & COPY != 0
+                and locations[first] == locations[first + 1]
+                and code.operand_part[first] == code.operand_part[first + 1]
+            )
             if not does_nothing:
                 raise instruction_fault(code, instruction, "only one operand may be in a slot")
 

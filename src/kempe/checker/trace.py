@@ -17,14 +17,15 @@ stops where an equal need has been. The work is in proportion to what is live.
 
 # kempe: compiled
 
-from kempe.checker.faults import describe_edit, instruction_fault
+from kempe.checker.effects import Effects
+from kempe.checker.faults import read_fault
 from kempe.checker.need import LOST, Need
 from kempe.checker.seen import Seen
 from kempe.checker.timeline import ALIAS, CARRY, DEFINE, Timeline
 from kempe.checker.widths import Widths
 from kempe.model.arrays import filled, i64
 from kempe.model.assignment import is_slot, slot_location
-from kempe.model.code import READ, Code, physical
+from kempe.model.code import READ, Code
 from kempe.model.errors import CheckError
 from kempe.model.interrupts import POLL_MASK, poll
 from kempe.model.machine import NONE, Machine
@@ -38,6 +39,7 @@ class Tracer:
         self.code: Code = timeline.code
         self.machine: Machine = timeline.machine
         self.pending: list[Need] = []
+        self.effects = Effects(timeline, widths, self.pending)
         self.seen = Seen()  # places are the blocks' starts, then the events
         self.constant = filled(self.code.value_count, 0)
         for value in self.code.constants:
@@ -70,7 +72,7 @@ class Tracer:
         if value >= 0:
             self._follow(Need(value, location, self.code.class_of(value).size, block, time))
         else:
-            self._add_physical(Need(NONE, location, 0, block, time), location)
+            self.effects.add_physical(Need(NONE, location, 0, block, time), location)
         while self.pending:
             self._follow(self.pending.pop())
 
@@ -101,10 +103,10 @@ class Tracer:
             elif not self._is_new(need, code.block_count + event):
                 return
             elif kind == CARRY:
-                if not self._carry(need, event):
+                if not self.effects.carry(need, event):
                     return
             elif kind == ALIAS:
-                if not self._alias(need, event):
+                if not self.effects.alias(need, event):
                     return
             else:
                 self._cross_phi(need, timeline.target[event])
@@ -226,122 +228,5 @@ class Tracer:
             return False
         return Constant(constants[first]) == Constant(constants[second])
 
-    def _carry(self, need: Need, event: i64) -> bool:
-        """Takes the need back over a move. False if it was split into pending pieces."""
-        target = self.timeline.target[event]
-        source = self.timeline.source[event]
-        need.culprit = event if need.culprit == NONE else need.culprit
-        if need.unit == NONE and target != need.location:
-            return self._carry_overlapping(need, event)
-        if need.unit != NONE and need.frame == NONE:
-            need.frame = target
-        elif target != need.location:
-            need.lose(event)
-            return True
-        if not self._wide_enough(need, self.timeline.size[event]):
-            need.lose(event)
-        elif need.unit == NONE:
-            need.location = source
-        elif source == need.frame:
-            need.location = need.home
-            need.frame = NONE
-        elif need.frame == need.home and not self._is_physical(need.subject):
-            need.make_whole(source)
-        else:
-            need.location = source
-        return True
-
-    def _carry_overlapping(self, need: Need, event: i64) -> bool:
-        machine = self.machine
-        target = self.timeline.target[event]
-        source = self.timeline.source[event]
-        home = need.location
-        whole = self.timeline.size[event] >= self.widths.capacity(target)
-        if whole and 0 <= source < machine.register_count:
-            for part in range(1, len(machine.part_names)):
-                if machine.part_of(target, part) == home and machine.part_of(source, part) != NONE:
-                    need.location = machine.part_of(source, part)
-                    return True
-        for index in range(machine.unit_start[home], machine.unit_start[home + 1]):
-            piece = need.at(need.segment, event + 1)
-            piece.make_piece(home, machine.units[index])
-            self.pending.append(piece)
-        return False
-
-    def _wide_enough(self, need: Need, size: i64) -> bool:
-        widths = self.widths
-        if need.frame != need.home:
-            if not widths.covers(need.frame, need.home):
-                return size >= widths.unit_capacity(need.frame)
-            if not widths.covers(need.home, need.frame):
-                return size >= widths.capacity(need.frame)
-        if need.width > 0:
-            return size >= need.width
-        if need.location != LOST and size < 1 << 21 and (need.width == 0 or size < -need.width):
-            need.width = -size
-        return True
-
-    def _is_physical(self, subject: i64) -> bool:
-        return self.timeline.first_unit <= subject < self.timeline.first_result
-
-    def _alias(self, need: Need, event: i64) -> bool:
-        """Takes the need back over a copy. False if it was split into pending pieces."""
-        target = self.timeline.target[event]
-        source = self.timeline.source[event]
-        if target < 0 and need.unit != NONE:
-            if need.frame == NONE:
-                need.make_whole(physical(target))
-            elif need.frame == physical(target):
-                need.make_whole(need.location)
-            else:
-                need.home = physical(target)
-        if source >= 0:
-            need.subject = source
-            if target < 0 and need.location != LOST:
-                size = self.code.class_of(source).size
-                if need.width < 0 and -need.width < size:
-                    need.lose(need.culprit)
-                elif need.width <= 0 or size < need.width:
-                    need.width = size
-            return True
-        if need.unit != NONE and need.home == physical(source):
-            need.subject = self.timeline.first_unit + need.unit
-            return True
-        if need.unit != NONE:
-            need.make_whole(need.home if need.frame == NONE else LOST)
-        self._add_physical(need, physical(source))
-        return False
-
-    def _add_physical(self, need: Need, register: i64) -> None:
-        machine = self.machine
-        for index in range(machine.unit_start[register], machine.unit_start[register + 1]):
-            unit = machine.units[index]
-            if self.timeline.involved[unit]:
-                piece = need.at(need.segment, need.time)
-                piece.subject = self.timeline.first_unit + unit
-                piece.make_piece(register, unit)
-                self.pending.append(piece)
-
     def _fault(self, need: Need, definition: i64) -> CheckError:
-        """`definition` is the event that defines what is needed, where there is one."""
-        assignment = self.timeline.assignment
-        value = self.code.operand_value[self.operand]
-        cause = f"it reads {self.code.value_name(value)}"
-        if value >= 0:
-            cause += f" from {assignment.location_name(assignment.location[self.operand])}"
-        if need.location == LOST and need.culprit != NONE:
-            cause += f", but that was destroyed by {self._describe(need.culprit)}"
-        elif need.culprit != NONE:
-            cause += f", but finds something else, from {self._describe(need.culprit)}"
-        elif definition != NONE and self.timeline.target[definition] != NONE:
-            left = assignment.location_name(self.timeline.target[definition])
-            cause += f", but {self._describe(definition)} left it in {left}"
-        else:
-            cause += ", but nothing put it there"
-        return instruction_fault(self.code, self.instruction, cause)
-
-    def _describe(self, event: i64) -> str:
-        cause = self.timeline.cause[event]
-        if cause < 0:
-            return describe_edit(self.timeline.assignment, -1 - cause)
-        return self.code.describe(cause)
+        return read_fault(self.timeline, self.instruction, self.operand, need, definition)
