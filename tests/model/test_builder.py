@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from kempe import (
@@ -8,6 +10,7 @@ from kempe import (
     Register,
     RegisterClass,
     Target,
+    allocate,
     modify,
     read,
     write,
@@ -148,6 +151,20 @@ def joining(*steps, **edge):
         ([lambda b: b.copy("copy", modify("x"), "y")], "modifies only a part"),
         ([lambda b: b.copy("copy", read("x"), "y")], "one write and then one read"),
         ([lambda b: b.finish()], "already finished"),
+        ([lambda b: b.instruction("op", None)], "operands must be a list"),
+        ([lambda b: b.instruction("op", read("x"))], "operands must be a list"),
+        ([lambda b: b.instruction("op", {read("x"), read("y")})], "operands must be a list"),
+        ([lambda b: b.jump("jz", to={"entry", "exit"})], "list of labels"),
+        ([lambda b: b.value("x", ["word"])], "no class"),
+        ([lambda b: read("x", at=Register("b"))], "`at` takes the names of registers"),
+        ([lambda b: Constant([])], "must be hashable"),
+        ([lambda b: setattr(b, "line", "7"), operation()], "`line` must be a whole number"),
+        ([operation(clobbers=Register("b"))], "`clobbers` takes the names of registers"),
+        ([operation(read("x", part=["low"]))], "no part"),
+        ([operation(read(read("x")))], "a value is needed"),
+        (joining(lambda b: b.phi("x"), arguments=[read("y")]), "a value is needed"),
+        (joining(lambda b: b.phi("x"), arguments="y"), "`arguments` must be a list"),
+        (joining(lambda b: b.phi("x", ["entry", "y"])), "must map blocks to values"),
     ],
 )
 def test_a_malformed_function_is_refused_with_its_cause(steps, message):
@@ -156,6 +173,43 @@ def test_a_malformed_function_is_refused_with_its_cause(steps, message):
         for step in steps:
             step(builder)
         builder.finish()
+
+
+def test_half_of_a_refused_instruction_never_reaches_a_function():
+    builder = started()
+    with pytest.raises(InputError):
+        builder.instruction("op", [write("x"), read("y", at="z")])
+    with pytest.raises(InputError, match=r"an earlier call was refused: .* no register 'z'"):
+        builder.finish()
+
+
+def test_an_instruction_shows_its_operands_as_soon_as_it_is_added():
+    assert started().instruction("op", [read("x")]).operands == (read("x"),)
+
+
+def test_numbers_that_are_equal_but_spelt_differently_are_different_constants():
+    assert Constant(Decimal("0")) == Constant(Decimal("0")) != Constant(Decimal("-0"))
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda allocation, edge: allocation.on_edge(edge._replace(number=1)),
+        lambda allocation, edge: allocation.on_edge(edge._replace(number=-1)),
+        lambda allocation, edge: allocation.on_edge(edge._replace(target="entry")),
+        lambda allocation, edge: allocation.on_edge(edge[:2]),
+        lambda allocation, edge: allocation.at_end([edge.source]),
+        lambda allocation, edge: allocation.before(edge),
+        lambda allocation, _: allocation.function.register_class([]),
+    ],
+)
+def test_an_allocation_answers_only_for_what_is_in_its_function(ask):
+    builder = started()
+    builder.edge("exit")
+    builder.block("exit")
+    function = builder.finish()
+    with pytest.raises(InputError, match=r"is not an|has no"):
+        ask(allocate(function), next(function.edges()))
 
 
 def test_a_function_needs_a_block():

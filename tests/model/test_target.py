@@ -23,7 +23,16 @@ def test_a_target_does_not_follow_changes_to_its_arguments():
     assert target.classes["r"].registers == ("a", "b")
 
 
-@pytest.mark.parametrize("k", [0, -1, 4097, 2.0])
+def test_a_target_cannot_be_changed():
+    with pytest.raises(AttributeError, match="never changes"):
+        Target.simple(2).costs = Costs(move=5)
+
+
+def test_a_set_of_registers_has_one_order():
+    assert Target("t", {"r": set("hgfedcba")}).registers == tuple("abcdefgh")
+
+
+@pytest.mark.parametrize("k", [0, -1, 4097, 2.0, True])
 def test_the_number_of_registers_is_limited(k):
     with pytest.raises(InputError, match="from 1 to 4096"):
         Target.simple(k)
@@ -40,6 +49,9 @@ def test_the_number_of_registers_is_limited(k):
         ({"r": RegisterClass(["a"], 0)}, {}, "the size must be"),
         ({"r": RegisterClass(["a"], 8, 3)}, {}, "power of two"),
         ({"r": ["a"]}, {"units": {"a": []}}, "has no units"),
+        ({"r": ["a"]}, {"units": ["a"]}, "units must be a mapping"),
+        ({"r": ["a"]}, {"parts": {"low": "a"}}, "part low must be a mapping"),
+        ({"r": ["a"]}, {"units": {"ax": ["al", "ah"], "eax": ["ax", "hi"]}}, "ax is itself made"),
         ({"r": ["a"]}, {"callee_saved": ["z"]}, "no register 'z'"),
         ({"r": ["a", "b"]}, {"parts": {"low": {"a": "b"}}}, "has a unit that a lacks"),
         ({"r": ["a"]}, {"costs": Costs(move=-1)}, "the cost of move"),

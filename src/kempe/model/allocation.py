@@ -84,7 +84,7 @@ class Allocation(Drawn):
 
     def on_edge(self, edge: Edge) -> tuple[Edit, ...]:
         """The edits for which the edge needs a block of its own."""
-        number = self._code.edge_start[self.function._block(edge.source)] + edge.number
+        number = self.function._edge_number(edge)
         return self._edits(flat.edge_position(self._code, number))
 
     def steps(self, block: Hashable) -> Iterator[Instruction | Edit]:

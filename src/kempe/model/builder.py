@@ -1,18 +1,22 @@
 """Builds a function from a compiler's own objects."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
 
 from kempe.model import code as flags
 from kempe.model.arrays import i64, vec
 from kempe.model.code import UNKNOWN, Code, physical
 from kempe.model.errors import InputError
 from kempe.model.function import Function, Instruction, Unlabelled
+from kempe.model.linking import OpenEdge, OpenPhi, link
 from kempe.model.machine import NONE
-from kempe.model.operand import Constant, Operand, Register, read, write
+from kempe.model.operand import Constant, Operand, Register, can_hash, read, register_names, write
 from kempe.model.target import Target, target_or_default
 from kempe.model.validate import validate
 
 MAX_FREQUENCY = 1e30
+
+T = TypeVar("T")
 
 
 class FunctionBuilder:
@@ -21,6 +25,7 @@ class FunctionBuilder:
     A flat list needs no blocks or edges: `label` and `jump` make them.
     Values and blocks are keyed by any hashable objects but None. The first block is the entry.
     Set `file`, and `line` before each call, to have errors say where.
+    A call that is refused may have added half of something, so every later one is refused too.
     """
 
     def __init__(self, name: str, target: Target | None = None) -> None:
@@ -33,10 +38,9 @@ class FunctionBuilder:
         self._constants: dict[Constant, int] = {}
         self._blocks: dict[Hashable, int] = {}
         self._clobber_sets: dict[tuple[str, ...], int] = {}
-        # Edges and phis may name blocks that come later, so they wait for `finish`.
-        self._edges: list[tuple[Hashable, tuple[Hashable, ...] | None, int | None]] = []
-        self._phis: list[tuple[Mapping[Hashable, Hashable] | None, int | None]] = []
-        self._finished = False
+        self._edges: list[OpenEdge] = []
+        self._phis: list[OpenPhi] = []
+        self._closed: str | None = None  # why it takes no more
         self._jumped = False  # so the next instruction starts a block
         self._falling: int | None = None  # the edge that leads to whichever block comes next
         self._fall_throughs: set[int] = set()
@@ -47,7 +51,7 @@ class FunctionBuilder:
     def value(self, key: Hashable, register_class: str) -> None:
         """Gives a value its class, at any time. The default is the target's first class."""
         self._require_open()
-        if register_class not in self._classes:
+        if not isinstance(register_class, str) or register_class not in self._classes:
             raise self._error(f"target {self._target.name} has no class {register_class!r}")
         number = self._value(key)
         self._code.value_class[number] = self._classes[register_class]
@@ -57,6 +61,7 @@ class FunctionBuilder:
 
         A bare key may arrive in any register or slot; `write(key, at=...)` says where.
         """
+        self._require_open()
         if self._blocks or self._code.instruction_count:
             raise self._error("give the parameters once, before the first block")
         operands = [
@@ -71,9 +76,9 @@ class FunctionBuilder:
             raise self._error(f"block {key} is defined twice")
         if not self._blocks:
             self._code.add_edge(NONE, 1.0, True)
-            self._edges.append((key, None, self.line))
+            self._edges.append(OpenEdge(key, None, self.line))
         if self._falling is not None:
-            self._edges[self._falling] = (key, None, self.line)
+            self._edges[self._falling] = OpenEdge(key, None, self.line)
         self._jumped, self._falling = False, None
         weight = self._weight(frequency, "a frequency", MAX_FREQUENCY)
         self._blocks[key] = self._code.add_block(key, weight)
@@ -100,10 +105,9 @@ class FunctionBuilder:
 
         What follows starts a block, with or without a label.
         """
-        if isinstance(to, str) or not isinstance(to, Iterable):
-            raise self._error(f"`to` must be a list of labels, not {to!r}")
+        labels = self._listed(to, "`to` must be a list of labels")
         added = self.instruction(payload, operands, clobbers=clobbers, terminator=True)
-        for label in to:
+        for label in labels:
             self.edge(label)
         if falls_through:
             self._falling = len(self._edges)
@@ -120,8 +124,10 @@ class FunctionBuilder:
         code = self._require_block()
         if code.block_start[-1] < code.instruction_count:
             raise self._error(f"the phi for {value} must come before its block's instructions")
+        if inputs is not None and not isinstance(inputs, Mapping):
+            raise self._error(f"a phi's inputs must map blocks to values, not {inputs!r}")
         code.add_phi(self._value(value))
-        self._phis.append((None if inputs is None else dict(inputs), self.line))
+        self._phis.append(OpenPhi(dict(inputs or {}), self.line))
 
     def instruction(
         self,
@@ -171,8 +177,8 @@ class FunctionBuilder:
         """
         code = self._require_block()
         chance = self._weight(probability, "a probability", 1.0)
-        given = None if arguments is None else tuple(arguments)
-        self._edges.append((self._hashable(target, "block"), given, self.line))
+        given = None if arguments is None else self._listed(arguments, "`arguments` must be a list")
+        self._edges.append(OpenEdge(self._hashable(target, "block"), given, self.line))
         code.add_edge(NONE, chance, bool(splittable))
 
     def finish(self, *, returns_twice: bool = False) -> Function:
@@ -180,69 +186,18 @@ class FunctionBuilder:
         code = self._require_block()
         if self._falling is not None:
             raise self._error("the last jump falls through, but nothing follows it")
-        self._finished = True
+        self._closed = "`finish` was already called, and failed"
         code.file = self.file
         code.returns_twice = bool(returns_twice)
-        for edge, (target, _, line) in enumerate(self._edges):
-            self.line = line
-            if target not in self._blocks:
-                raise self._error(f"there is no block {target}")
-            code.edge_target[edge] = self._blocks[target]
-        missing = self._add_inputs()
-        code.seal()
-        self._check_phi_sources(missing)
+        link(code, self._blocks, self._edges, self._phis, self._input)
         validate(code)
+        self._closed = "the function is already finished"
         return Function(code, self._target, frozenset(self._fall_throughs))
 
-    def _add_inputs(self) -> list[tuple[int, int]]:
-        """Fills in the edges' inputs, and returns each (edge, phi) that has none."""
-        code = self._code
-        phi_start = [*code.phi_start, len(code.phi_value)]
-        missing = []
-        for edge, (target, arguments, line) in enumerate(self._edges):
-            self.line = line
-            code.input_start[edge] = len(code.input_value)
-            phis = range(phi_start[self._blocks[target]], phi_start[self._blocks[target] + 1])
-            if arguments is not None and len(arguments) != len(phis):
-                raise self._error(
-                    f"block {target} takes {len(phis)} arguments, not {len(arguments)}"
-                )
-            source = code.block_keys[code.edge_source[edge]]
-            for phi in phis:
-                inputs = self._phis[phi][0] or {}
-                if arguments is None and source not in inputs:
-                    missing.append((edge, phi))
-                given = inputs.get(source) if arguments is None else arguments[phi - phis.start]
-                code.add_input(self._input(given))
-        return missing
-
-    def _check_phi_sources(self, missing: list[tuple[int, int]]) -> None:
-        code = self._code
-        reachable = code.reachable()
-        for edge, phi in missing:
-            if reachable[code.edge_source[edge]]:
-                self.line = self._phis[phi][1]
-                name = code.value_name(code.phi_value[phi])
-                source = code.block_keys[code.edge_source[edge]]
-                if edge == 0:
-                    raise self._error(f"the phi for {name} cannot be in the entry block")
-                raise self._error(f"the phi for {name} has no input from block {source}")
-        for block in range(code.block_count):
-            phis = range(code.phi_start[block], code.phi_start[block + 1])
-            edges = code.incoming.of(block) if phis else ()
-            sources = {code.block_keys[code.edge_source[edge]] for edge in edges}
-            for phi in phis:
-                inputs, self.line = self._phis[phi]
-                for source in inputs or ():
-                    if source not in sources:
-                        raise self._error(
-                            f"the phi for {code.value_name(code.phi_value[phi])} names {source},"
-                            f" which does not lead to {code.block_keys[block]}"
-                        )
-
-    def _input(self, given: Hashable) -> int:
+    def _input(self, given: Hashable, line: int | None) -> int:
         if given is None:
             return NONE
+        self.line = line
         if not isinstance(given, Constant):
             return self._value(given)
         if given not in self._constants:
@@ -255,8 +210,10 @@ class FunctionBuilder:
     ) -> Instruction:
         code = self._code
         destroyed = self._clobbers(clobbers) if clobbers else NONE
+        listed = self._listed(operands, "the operands must be a list")
+        if self.line is not None and type(self.line) is not int:
+            raise self._error(f"`line` must be a whole number or None, not {self.line!r}")
         index = code.add_instruction(payload, bits, destroyed, self.line or 0)
-        listed = tuple(operands)
         for operand in listed:
             if not isinstance(operand, Operand):
                 raise self._error(f"make operands with read, write or modify, not {operand!r}")
@@ -286,7 +243,7 @@ class FunctionBuilder:
             return self._values[key]
         except (KeyError, TypeError):
             pass
-        if isinstance(key, (Register, Constant)):
+        if isinstance(key, (Register, Constant, Operand)):
             raise self._error(f"{key!r} cannot stand here: a value is needed")
         number = self._values[key] = self._code.add_value(self._hashable(key, "value"), 0)
         return number
@@ -298,12 +255,15 @@ class FunctionBuilder:
             raise self._error(error.cause) from None
 
     def _part(self, name: str) -> int:
-        if name not in self._target.parts:
+        if not isinstance(name, str) or name not in self._target.parts:
             raise self._error(f"target {self._target.name} has no part {name!r}")
         return self._code.machine.part_names.index(name)
 
     def _clobbers(self, clobbers: Iterable[str]) -> int:
-        names = (clobbers,) if isinstance(clobbers, str) else tuple(clobbers)
+        try:
+            names = register_names(clobbers, "clobbers")
+        except InputError as error:
+            raise self._error(error.cause) from None
         if not names:
             return NONE
         if names not in self._clobber_sets:
@@ -321,13 +281,21 @@ class FunctionBuilder:
         return float(given)
 
     def _hashable(self, key: Hashable, what: str) -> Hashable:
-        if key is None or not _can_hash(key):
+        if key is None or not can_hash(key):
             raise self._error(f"a {what}'s key must be hashable and not None: {key!r}")
         return key
 
+    def _listed(self, given: Iterable[T], rule: str) -> tuple[T, ...]:
+        """Order matters, so a set will not do. A string or an operand is one thing, not a list."""
+        if type(given) not in (list, tuple) and (
+            isinstance(given, str | Operand | set | frozenset) or not isinstance(given, Iterable)
+        ):
+            raise self._error(f"{rule}, not {given!r}")
+        return tuple(given)
+
     def _require_open(self) -> None:
-        if self._finished:
-            raise self._error("the function is already finished")
+        if self._closed:
+            raise self._error(self._closed)
 
     def _require_block(self) -> Code:
         self._require_open()
@@ -338,16 +306,9 @@ class FunctionBuilder:
     def _require_place(self) -> None:
         if self._jumped:
             self.block(Unlabelled(f"({len(self._blocks)})"))
-        elif self._finished or not self._blocks:
+        elif self._closed or not self._blocks:
             self._require_block()
 
     def _error(self, cause: str) -> InputError:
+        self._closed = self._closed or f"an earlier call was refused: {cause}"
         return InputError(f"in {self._code.name}: {cause}", self.file, self.line)
-
-
-def _can_hash(key: object) -> bool:
-    try:
-        hash(key)
-    except TypeError:
-        return False
-    return True

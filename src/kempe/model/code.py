@@ -12,6 +12,7 @@ Invariants, which `validate` holds:
 - A terminator is the last instruction of its block. A block without one has at most one edge.
 - An instruction writes a value at most once.
 - A copy has two operands: a write, then a read. Either may be a part; a plain copy has none.
+  Whoever adds one sees that it is no terminator and clobbers nothing.
 - A cheap instruction has one operand, a write of a value, and clobbers nothing.
 - A constant is never an operand: it is only a phi's input.
 """

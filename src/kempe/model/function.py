@@ -9,7 +9,7 @@ from kempe.model.code import UNKNOWN, Code, physical
 from kempe.model.display import Drawn
 from kempe.model.errors import InputError
 from kempe.model.machine import NONE
-from kempe.model.operand import Operand, Register
+from kempe.model.operand import Operand, Register, can_hash
 from kempe.model.target import Target
 
 
@@ -102,7 +102,9 @@ class Instruction:
 
     def _operand_numbers(self) -> range:
         start = self._code.operand_start
-        return range(start[self._index], start[self._index + 1])
+        is_open = self._index + 1 == len(start)  # the newest of a function that is being built
+        end = len(self._code.operand_value) if is_open else start[self._index + 1]
+        return range(start[self._index], end)
 
     def _operand(self, number: int) -> Operand:
         code = self._code
@@ -191,14 +193,25 @@ class Function(Drawn):
         return {key: number for number, key in enumerate(self._code.value_keys)}
 
     def _block(self, key: Hashable) -> int:
-        if key not in self._block_numbers:
+        if not can_hash(key) or key not in self._block_numbers:
             raise InputError(f"{self.name} has no block {key!r}")
         return self._block_numbers[key]
 
     def _value(self, key: Hashable) -> int:
-        if key not in self._value_numbers:
+        if not can_hash(key) or key not in self._value_numbers:
             raise InputError(f"{self.name} has no value {key!r}")
         return self._value_numbers[key]
+
+    def _edge_number(self, edge: Edge) -> int:
+        code = self._code
+        if isinstance(edge, Edge):
+            source = self._block(edge.source)
+            own = range(code.edge_start[source], code.edge_start[source + 1])
+            if edge.number in range(len(own)):
+                number = own[edge.number]
+                if code.edge_target[number] == self._block(edge.target):
+                    return number
+        raise InputError(f"{edge!r} is not an edge of {self.name}")
 
     def _parameter_instruction(self) -> Instruction | None:
         code = self._code

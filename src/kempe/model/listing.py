@@ -53,6 +53,8 @@ def listing(allocation: Allocation, new_label: Callable[[], Hashable]) -> list[L
     """The allocated function in source order. `new_label` makes a key for each added label."""
     if not isinstance(allocation, Allocation):
         raise InputError(f"only an Allocation can be listed, not {allocation!r}")
+    if not callable(new_label):
+        raise InputError(f"new_label must be a function that makes a label, not {new_label!r}")
     code = allocation._code
     keys = code.block_keys
     blocks = [at for at in range(code.hidden_entry, code.block_count) if allocation._reachable[at]]

@@ -1,7 +1,10 @@
 """How an instruction uses a value."""
 
 from collections.abc import Hashable, Iterable
+from numbers import Number
 from typing import NamedTuple
+
+from kempe.model.errors import InputError
 
 
 class Register:
@@ -28,6 +31,8 @@ class Constant:
     __slots__ = ("payload",)
 
     def __init__(self, payload: Hashable) -> None:
+        if not can_hash(payload):
+            raise InputError(f"a constant's payload must be hashable: {payload!r}")
         self.payload = payload
 
     def __eq__(self, other: object) -> bool:
@@ -89,8 +94,9 @@ def write(
 ) -> Operand:
     """A result, which ends the value's old contents. To keep the other parts, use `modify`.
 
-    An `early` result is written before the inputs are read, so it overlaps none of them. `tied`
-    is the index, among the instruction's operands, of the input whose location it takes.
+    An `early` result is written before the inputs are read, so it overlaps none of them. Like any
+    result it may be in a clobbered register: name a scratch register as an early result instead.
+    `tied` is the index, among the instruction's operands, of the input whose location it takes.
     """
     return Operand(value, False, True, _allowed(at), memory, part, early, tied)
 
@@ -108,13 +114,27 @@ def modify(
 
 
 def _spelling(payload: Hashable) -> str | None:
-    return repr(payload) if isinstance(payload, int | float | complex | tuple) else None
+    return repr(payload) if isinstance(payload, Number | tuple) else None
 
 
 def _allowed(at: str | Iterable[str] | None) -> tuple[str, ...] | None:
-    if at is None:
-        return None
-    if isinstance(at, str):
-        return (at,)
+    return None if at is None else register_names(at, "at")
+
+
+def register_names(given: str | Iterable[str], argument: str) -> tuple[str, ...]:
+    if isinstance(given, str):
+        return (given,)
+    names = list(given) if isinstance(given, Iterable) else [given]
+    for name in names:
+        if not isinstance(name, str):
+            raise InputError(f"`{argument}` takes the names of registers, not {name!r}")
     # A set has no order of its own, and the same input must give the same output.
-    return tuple(sorted(at) if isinstance(at, set | frozenset) else dict.fromkeys(at))
+    return tuple(sorted(names) if isinstance(given, set | frozenset) else dict.fromkeys(names))
+
+
+def can_hash(key: object) -> bool:
+    try:
+        hash(key)
+    except TypeError:
+        return False
+    return True

@@ -1,9 +1,8 @@
 """A machine's registers and costs, as a user describes them."""
 
-import math
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from kempe.model.arrays import append, i64, vec
 from kempe.model.errors import InputError
@@ -16,6 +15,8 @@ MAX_SLOT_SIZE = 1 << 20
 MAX_COST = 1e6
 
 _DEFAULT_REGISTERS = 32
+
+T = TypeVar("T")
 
 
 class RegisterClass(NamedTuple):
@@ -61,6 +62,8 @@ class Target:
         other_registers: Iterable[str] = (),
         costs: Costs | None = None,
     ) -> None:
+        if not isinstance(name, str):
+            raise InputError(f"a target's name must be a string, not {name!r}")
         if not isinstance(classes, Mapping) or not classes:
             raise InputError(f"target {name}: classes must map at least one name to registers")
         self.name = name
@@ -68,14 +71,20 @@ class Target:
             {key: _checked_class(key, value) for key, value in classes.items()}
         )
         self.units: Mapping[str, tuple[str, ...]] = MappingProxyType(
-            {key: _names(value, f"the units of {key}") for key, value in (units or {}).items()}
+            {
+                key: _names(value, f"the units of {key}")
+                for key, value in _mapping(units, "units").items()
+            }
         )
         self.parts: Mapping[str, Mapping[str, str]] = MappingProxyType(
-            {key: MappingProxyType(dict(value)) for key, value in (parts or {}).items()}
+            {
+                key: MappingProxyType(_mapping(value, f"part {key}"))
+                for key, value in _mapping(parts, "parts").items()
+            }
         )
         self.callee_saved = _names(callee_saved, "callee_saved")
         self.other_registers = _names(other_registers, "other_registers")
-        self.costs = _checked_costs(costs or Costs())
+        self.costs = _checked_costs(Costs() if costs is None else costs)
         members = [register for each in self.classes.values() for register in each.registers]
         self.registers = tuple(
             dict.fromkeys([*members, *_names(self.units, "units"), *self.other_registers])
@@ -92,9 +101,18 @@ class Target:
     @classmethod
     def simple(cls, k: int) -> "Target":
         """A load/store machine with the registers r0 to r(k-1) in one class, `reg`."""
-        if not isinstance(k, int) or not 1 <= k <= MAX_REGISTERS:
-            raise InputError(f"the number of registers must be from 1 to {MAX_REGISTERS}, not {k}")
+        if type(k) is not int or not 1 <= k <= MAX_REGISTERS:
+            raise InputError(
+                f"the number of registers must be from 1 to {MAX_REGISTERS}, not {k!r}"
+            )
         return cls(f"simple{k}", {"reg": [f"r{number}" for number in range(k)]})
+
+    if not TYPE_CHECKING:  # which would take this to allow any attribute
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if hasattr(self, "_machine"):
+                raise AttributeError(f"a Target never changes; make another to set `{name}`")
+            super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<Target {self.name}: {len(self.registers)} registers>"
@@ -109,6 +127,11 @@ class Target:
             unit_names = self.units.get(register, (register,))
             if not unit_names:
                 raise InputError(f"register {register} has no units")
+            for name in unit_names:
+                if name not in self.units.get(name, (name,)):
+                    raise InputError(
+                        f"the units of {register}: {name} is itself made of units; list those"
+                    )
             register_units.append(
                 [unit_numbers.setdefault(unit, len(unit_numbers)) for unit in unit_names]
             )
@@ -172,7 +195,14 @@ def _names(names: Iterable[str], what: str) -> tuple[str, ...]:
         if name in seen:
             raise InputError(f"{what}: {name} is listed twice")
         seen.add(name)
-    return listed
+    # A set has no order of its own, and the same input must give the same output.
+    return tuple(sorted(listed)) if isinstance(names, set | frozenset) else listed
+
+
+def _mapping(given: Mapping[str, T] | None, what: str) -> dict[str, T]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"{what} must be a mapping, not {given!r}")
+    return dict(given or {})
 
 
 def _checked_class(name: str, given: RegisterClass | Iterable[str]) -> RegisterClass:
@@ -195,6 +225,6 @@ def _checked_costs(costs: Costs) -> Costs:
     if not isinstance(costs, Costs):
         raise InputError(f"costs must be a Costs, not {costs!r}")
     for name, cost in costs._asdict().items():
-        if type(cost) not in (int, float) or not 0 <= cost <= MAX_COST or math.isnan(cost):
+        if type(cost) not in (int, float) or not 0 <= cost <= MAX_COST:
             raise InputError(f"the cost of {name} must be from 0 to {MAX_COST:g}, not {cost!r}")
     return costs
