@@ -4,13 +4,13 @@ import pytest
 
 import kempe
 from kempe.allocators.optimal.budget import Budget, Interrupt
-from kempe.allocators.optimal.build import build_flow
-from kempe.allocators.optimal.reading import read_plan
+from kempe.allocators.optimal.counting.seats import Task
+from kempe.allocators.optimal.flow.build import build_flow
+from kempe.allocators.optimal.plan.from_assignment import read_plan
+from kempe.allocators.optimal.plan.to_assignment import write_plan
 from kempe.allocators.optimal.regions import regions
 from kempe.allocators.optimal.search import least_cost
-from kempe.allocators.optimal.seats import Task
 from kempe.allocators.optimal.solve import Solver
-from kempe.allocators.optimal.writing import write_plan
 from kempe.checker.check import check_assignment
 from tests.optimal import exhaustive
 from tests.support.allocators import HEURISTICS

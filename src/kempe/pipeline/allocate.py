@@ -123,7 +123,7 @@ def find_allocator(
             " or give your own as module:name"
         )
     if allocator == OPTIMAL:
-        import_module("kempe.allocators.optimal.program").solver_module()
+        import_module("kempe.allocators.optimal.cp_sat").solver_module()
     module, coalesce = ALLOCATORS[allocator]
     place = import_module(module).place
     return lambda _, problem, rotate: place(problem, rotate), coalesce

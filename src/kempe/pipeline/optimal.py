@@ -6,10 +6,9 @@ from contextlib import suppress
 from kempe.allocators.optimal.budget import Budget, Interrupt
 from kempe.allocators.optimal.search import improve
 from kempe.model.allocation import Allocation
-from kempe.model.effort import OPTIMAL
 from kempe.model.errors import AllocationError, InputError
 from kempe.model.function import Function
-from kempe.pipeline.allocate import ALLOCATORS, DEFAULT_ALLOCATOR, allocate
+from kempe.pipeline.allocate import DEFAULT_ALLOCATOR, HEURISTICS, allocate
 
 # Functions that get their shares together. It is fixed, so that `-j` does not change the result.
 _WAVE = 8
@@ -20,8 +19,8 @@ _LEAST_WORK = 0.01
 def allocate_optimally(function: Function, budget: Budget, rotate: bool) -> Allocation:
     """Its caller checks the result."""
     starts = [allocate(function, DEFAULT_ALLOCATOR, check=False, rotate=rotate)]
-    for name in ALLOCATORS:
-        if name not in (DEFAULT_ALLOCATOR, OPTIMAL):
+    for name in HEURISTICS:
+        if name != DEFAULT_ALLOCATOR:
             with suppress(InputError, AllocationError):  # the function is past its limit
                 starts.append(allocate(function, name, check=False, rotate=rotate))
     outcome = improve(min(starts, key=lambda each: each.cost)._assignment, budget)

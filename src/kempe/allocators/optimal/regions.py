@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from kempe.allocators.optimal.flow import Step, gaps_around
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.shuffle import Held
+from kempe.allocators.optimal.flow.graph import Step, gaps_around
+from kempe.allocators.optimal.plan.plan import Plan
+from kempe.allocators.optimal.plan.shuffle import Held
 
 
 def regions(plan: Plan, nodes: int, overlap: bool) -> Iterator[list[Step]]:

@@ -1,34 +1,31 @@
 """The allocator `optimal`: improves an allocation, and bounds how much more there is to win.
 
-1. `build` turns the function into a `flow`, in which copies are gone and equal values are one.
-2. `solve` finds the flow's cheapest `plan`, by way of the integer program in `model`.
-3. Where that is too much work, it solves `regions` of the best plan, with their borders fixed.
-   Solved with their borders free, regions add up to a lower bound.
+It tries to solve the whole flow. Where that is too much work, it solves regions of the best plan,
+with their borders fixed. Solved with their borders free, regions add up to a lower bound.
 """
 
 from typing import NamedTuple
 
 from kempe.allocators.optimal.budget import Budget
-from kempe.allocators.optimal.build import build_flow
-from kempe.allocators.optimal.flow import Flow
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.reading import read_plan
+from kempe.allocators.optimal.counting.seats import Task
+from kempe.allocators.optimal.flow.build import build_flow
+from kempe.allocators.optimal.flow.graph import Flow
+from kempe.allocators.optimal.plan.from_assignment import read_plan
+from kempe.allocators.optimal.plan.plan import Plan
+from kempe.allocators.optimal.plan.to_assignment import write_plan
 from kempe.allocators.optimal.regions import border, regions
-from kempe.allocators.optimal.seats import Task
-from kempe.allocators.optimal.shuffle import NoOrder
 from kempe.allocators.optimal.solve import TOLERANCE, Solver
-from kempe.allocators.optimal.writing import write_plan
 from kempe.analysis.live_sets import LiveSets
 from kempe.model.assignment import Assignment
 from kempe.model.code import DROPPABLE, Code
 from kempe.model.cost import Tally
 
-MAX_NODES = 2_000_000
+_MAX_NODES = 2_000_000
 
 _WORK_A_NODE = 3e-5  # to build the flow, and to read and write a plan
 _NODES_A_WORK = 900  # a flow with more is not worth trying whole
-_WHOLE_SHARE = 0.75
-_SMALL_SHARE = 0.2
+_WHOLE_SHARE = 0.75  # of what is left, for the first try at the whole
+_SMALL_SHARE = 0.2  # for regions before that try, and for their bound after it
 _FIRST_REGION = 800  # nodes
 _WORK_A_REGION_NODE = 1.5e-3
 
@@ -46,18 +43,15 @@ def improve(start: Assignment, budget: Budget) -> Outcome:
     if cost <= least:
         return Outcome(start, cost, True)
     nodes = _estimate_nodes(code)
-    is_affordable = nodes <= MAX_NODES and nodes * _WORK_A_NODE * 2 < budget.left
+    is_affordable = nodes <= _MAX_NODES and nodes * _WORK_A_NODE * 2 < budget.left
     # A second return follows an edge that the flow would not have.
     if code.returns_twice or budget.is_spent or not is_affordable:
         return Outcome(start, least, False)
     search = _Search(build_flow(code), start, cost - least, budget)
     search.run()
     best = start
-    if search.plan and search.cost < cost - least:
-        try:
-            best = min(start, write_plan(search.plan), key=lambda each: Tally(each).cost)
-        except NoOrder:
-            best = start
+    if search.plan and search.cost < cost - least and (found := write_plan(search.plan)):
+        best = min(start, found, key=lambda each: Tally(each).cost)
     final = Tally(best).cost
     if final - least - search.bound <= TOLERANCE * (cost - least):
         return Outcome(best, final, True)

@@ -1,27 +1,28 @@
 """Finds the cheapest allocation of some steps, or a bound on its cost.
 
-Each round solves the program on pools, which bounds the cost from below, and then seats the
-solution, which gives an allocation. If the two costs meet, that is the proof. If not, the program
+Each round solves the program on pools, which bounds the cost from below, and then picks the
+registers, which gives an allocation. If the two costs meet, that is the proof. If not, the program
 learns what it overlooked: a knot, a ring, or that its pools were too coarse.
 """
 
 from math import inf
 
 from kempe.allocators.optimal.budget import Budget
-from kempe.allocators.optimal.edits import GapRows
-from kempe.allocators.optimal.knots import Knot, Knots
-from kempe.allocators.optimal.model import PRECISION, Model
-from kempe.allocators.optimal.operands import StepRows
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.pools import Grain
-from kempe.allocators.optimal.scratch import Scratch
-from kempe.allocators.optimal.seating import Seating
-from kempe.allocators.optimal.seats import Seats, Task
+from kempe.allocators.optimal.counting.gap_rows import GapRows
+from kempe.allocators.optimal.counting.knots import Knot, Knots
+from kempe.allocators.optimal.counting.model import PRECISION, Model
+from kempe.allocators.optimal.counting.pools import Grain
+from kempe.allocators.optimal.counting.scratch import Scratch
+from kempe.allocators.optimal.counting.seats import Seats, Task
+from kempe.allocators.optimal.counting.step_rows import StepRows
+from kempe.allocators.optimal.picking import Picking
+from kempe.allocators.optimal.plan.plan import Plan
 
 TOLERANCE = 1e-6  # of the cost to beat; it covers the rounding of prices
 
-_SEATING_SHARE = 0.15  # of the budget, kept back so that a last solution can still be seated
-_RESEATINGS = 4
+_LEAST_GAIN = TOLERANCE / 3  # so that the solver's gap and the rounding stay within the tolerance
+_PICKING_SHARE = 0.15  # of the budget, kept back so that a last solution can still be used
+_PICKINGS = 4  # of one solution, each without the rings of the last
 _PATIENCE = 12  # rounds that leave the bound where it is, before the grain is given up
 _WORK_A_NODE = 1e-4  # to build a model
 
@@ -35,7 +36,7 @@ class Solver:
         self.bound = 0.0
         self.plan: Plan | None = None
         self._budget = budget
-        self._search = budget.share(budget.left * (1 - _SEATING_SHARE))
+        self._search = budget.share(budget.left * (1 - _PICKING_SHARE))
         self._is_relaxation = True
         self._knots: list[Knot] = []
 
@@ -84,7 +85,7 @@ class Solver:
 
     def _round(self, model: Model, knots: Knots, scratch: Scratch) -> bool:
         """Returns whether the program has learnt something, and should be solved again."""
-        close = int(TOLERANCE * PRECISION / 3)
+        close = int(_LEAST_GAIN * PRECISION)
         below = int(self.cost * model.scale) - close
         answer = model.program.solve(self._search, below=below, close=close)
         if self._is_relaxation:
@@ -93,11 +94,11 @@ class Solver:
             return False
         if knots.untie(answer.values):
             if not answer.is_final or self._search.left < self._search.spent:
-                self._seat(Seating(model, answer.values, loose=True))
+                self._pick(Picking(model, answer.values, loose=True))
             return answer.is_final and not self.is_proved
-        plan = self._seat(Seating(model, answer.values, loose=False))
+        plan = self._pick(Picking(model, answer.values, loose=False))
         if plan is None:
-            self._seat(Seating(model, answer.values, loose=True))
+            self._pick(Picking(model, answer.values, loose=True))
         if not answer.is_final or self.is_proved:
             return False
         if plan:
@@ -113,19 +114,19 @@ class Solver:
         scratch.forbid(tight or model.seats.gaps, answer.values)
         return True
 
-    def _seat(self, seating: Seating) -> Plan | None:
+    def _pick(self, picking: Picking) -> Plan | None:
         """Returns the last plan that it tried, which has as few rings as it could find."""
         task, last = self.task, None
-        budget = self._budget.to_finish(self._budget.work * _SEATING_SHARE)
-        for _ in range(_RESEATINGS):
-            plan = seating.solve(budget)
+        budget = self._budget.to_finish(self._budget.work * _PICKING_SHARE)
+        for _ in range(_PICKINGS):
+            plan = picking.solve(budget)
             if plan is None:
                 break
             plan.settle(task.steps, task.paid)
             cost = inf if plan.hopeless else plan.cost(task.steps, task.paid)
-            if cost < self.cost - TOLERANCE * self._ceiling / 3:
+            if cost < self.cost - _LEAST_GAIN * self._ceiling:
                 self.cost, self.plan = cost, plan
             last = plan
-            if self.is_proved or not [at for _, at in plan.rings if seating.forbid(at)]:
+            if self.is_proved or not [at for _, at in plan.rings if picking.forbid(at)]:
                 break
         return last

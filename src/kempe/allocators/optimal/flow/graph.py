@@ -8,8 +8,8 @@ a node has after it and its source lacked before it.
 
 from dataclasses import dataclass, field
 
-from kempe.allocators.optimal.equality import Recipe
-from kempe.allocators.optimal.names import Names
+from kempe.allocators.optimal.flow.equality import Recipe
+from kempe.allocators.optimal.flow.names import Names
 from kempe.model.machine import NONE
 
 

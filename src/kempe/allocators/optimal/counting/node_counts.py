@@ -1,9 +1,9 @@
 """The variables for the places of each node. One that cannot change shares its source's."""
 
-from kempe.allocators.optimal.flow import Gap, Link, Node, Step
-from kempe.allocators.optimal.model import MOST_SLOTS, Arc, Counts, Model
-from kempe.allocators.optimal.program import ONE, ZERO
-from kempe.allocators.optimal.seats import SLOT, Choices, Seat
+from kempe.allocators.optimal.counting.model import MOST_SLOTS, Arc, Counts, Model
+from kempe.allocators.optimal.counting.seats import SLOT, Choices, Seat
+from kempe.allocators.optimal.cp_sat import ONE, ZERO
+from kempe.allocators.optimal.flow.graph import Gap, Link, Node, Step
 from kempe.model.machine import NONE
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from kempe.allocators.optimal.flow import Access, Flow, Gap, Link, Step, gaps_around
-from kempe.allocators.optimal.shuffle import Blocked, Edit, Held, NoOrder, Shuffle
+from kempe.allocators.optimal.flow.graph import Access, Flow, Gap, Link, Step, gaps_around
+from kempe.allocators.optimal.plan.shuffle import Blocked, Edit, Held, NoOrder, Shuffle
 from kempe.model.code import physical
 from kempe.model.machine import NONE
 

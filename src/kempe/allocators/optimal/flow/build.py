@@ -1,21 +1,11 @@
-"""Builds the flow of a function."""
+"""Builds the flow of a function: which instructions are steps, and where each gap's edits go."""
 
-from kempe.allocators.optimal.equality import Equality, Label, Labels
-from kempe.allocators.optimal.flow import Access, Flow, Gap, Kin, Link, Node, PartCopy, Step
-from kempe.allocators.optimal.names import Names
+from kempe.allocators.optimal.flow.constraints import constrain, new_access
+from kempe.allocators.optimal.flow.equality import Equality, Label, Labels
+from kempe.allocators.optimal.flow.graph import Access, Flow, Gap, Kin, Link, Node, Step
+from kempe.allocators.optimal.flow.names import Names
 from kempe.model.assignment import edge_position, last_gap
-from kempe.model.code import (
-    COPY,
-    DROPPABLE,
-    EARLY,
-    MEMORY,
-    ONE_MEMORY,
-    PARAMETERS,
-    READ,
-    WRITE,
-    Code,
-    physical,
-)
+from kempe.model.code import PARAMETERS, READ, WRITE, Code
 from kempe.model.machine import NONE
 
 _NOISE = 1 + 1e-9  # in sums of frequencies
@@ -224,82 +214,18 @@ class _Builder:
         for name in [*after, *(names.of[operand] for operand in written)]:
             if (label := labels.get(name)) and label not in leaving:
                 node = entering.get(label)
-                is_new = node is None or node in read.values()
-                leaving[label] = self._node(name, label) if node is None or is_new else node
-                if node and is_new:
-                    step.kept[node] = leaving[label]
+                if node is None:
+                    leaving[label] = self._node(name, label)
+                elif node in read.values():
+                    leaving[label] = step.kept[node] = self._node(name, label)
+                else:
+                    leaving[label] = node
         for operand in written:
             pair = (operand, code.tied[operand]) if operand in code.tied else (operand,)
             result = leaving[labels[names.of[operand]]]
-            step.accesses.append(self._access(pair, read.pop(pair[-1], None), result))
-        step.accesses += [self._access((operand,), node, None) for operand, node in read.items()]
-        self._describe(step)
-        for access in step.accesses:
-            for node in filter(None, (access.reads, access.writes)):
-                if extra := [at for at in access.registers if at not in node.registers]:
-                    node.registers = (*node.registers, *extra)
+            step.accesses.append(new_access(names, pair, read.pop(pair[-1], None), result))
+        step.accesses += [
+            new_access(names, (operand,), node, None) for operand, node in read.items()
+        ]
+        constrain(names, step)
         return leaving
-
-    def _access(self, operands: tuple[int, ...], reads: Node | None, writes: Node | None) -> Access:
-        code = self.code
-        flags = [code.operand_flags[operand] for operand in operands]
-        last = self._allowed(operands[-1])
-        registers = tuple(each for each in self._allowed(operands[0]) if each in last)
-        access = Access(operands, reads, writes, registers, early=flags[0] & EARLY != 0)
-        if all(each & MEMORY for each in flags):
-            count = sum(2 if each & READ and each & WRITE else 1 for each in flags)
-            access.memory_cost = count * code.machine.memory_operand_cost
-        return access
-
-    def _allowed(self, operand: int) -> tuple[int, ...]:
-        value = self.code.operand_value[operand]
-        if value < 0:
-            return (physical(value),)
-        return tuple(self.code.allowed.get(operand, self.code.class_of(value).order))
-
-    def _describe(self, step: Step) -> None:
-        code, names, instruction = self.code, self.names, step.instruction
-        flags = code.instruction_flags[instruction]
-        written = names.pinned_units(instruction, WRITE)
-        step.blocked_in |= names.pinned_units(instruction, EARLY)
-        step.blocked_out |= written
-        step.clobbered = names.clobbered(instruction)
-        for access in step.accesses if step.clobbered else ():
-            first = access.operands[0]
-            if access.writes and code.operand_part[first] and code.operand_flags[first] & READ:
-                # The parts that it leaves alone must live through the clobbers.
-                safe = (at for at in access.registers if not names.units[at] & step.clobbered)
-                access.registers = tuple(safe)
-        step.one_memory = flags & ONE_MEMORY != 0
-        step.droppable = flags & DROPPABLE != 0
-        if flags & COPY:
-            self._describe_copy(step)
-
-    def _describe_copy(self, step: Step) -> None:
-        code, machine = self.code, self.code.machine
-        first, second = self.names.operands(step.instruction)
-        ends = {access.operands[0]: access for access in step.accesses}
-        if self.names.is_copy(step.instruction) and self.names.of[first] != self.names.of[second]:
-            register = physical(min(code.operand_value[first], code.operand_value[second]))
-            for access in ends.values():
-                access.registers, access.memory_cost = (register,), None
-            step.stands_for_edits = True
-            if first in ends:
-                step.blocked_out &= ~self.names.units[register]
-            return
-        is_read = code.operand_flags[second] & READ != 0
-        for operand, cost in ((first, machine.spill_cost), (second, machine.reload_cost)):
-            if operand in ends and ends[operand].memory_cost is not None:
-                ends[operand].memory_cost = cost if is_read else 0.0
-        if not is_read:
-            return
-        sources: dict[int, list[int]] = {}
-        for register in self._allowed(second):
-            part = machine.part_of(register, code.operand_part[second])
-            sources.setdefault(part, []).append(register)
-        matches = frozenset(
-            (register, source)
-            for register in self._allowed(first)
-            for source in sources.get(machine.part_of(register, code.operand_part[first]), ())
-        )
-        step.copy = PartCopy(ends.get(first), ends.get(second), matches)

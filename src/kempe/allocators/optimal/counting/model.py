@@ -1,7 +1,9 @@
 """The integer program: how many places of each seat hold each node, and what that costs.
 
-`counts`, `operands` and `edits` add its variables and rows. Some allocation of least cost keeps
-these habits, so the program has variables for no others:
+`node_counts`, `step_rows` and `gap_rows` add its variables and rows, and `knots` and `scratch` add
+what a solution shows that it overlooked.
+
+Some allocation of least cost keeps these habits, so the program has variables for no others:
 - A reload or a recompute waits until the value is read, or until waiting might cost more.
 - Nor is a value copied to a second register any earlier.
 - A spill comes right after the write, or at the start of a block.
@@ -10,10 +12,10 @@ these habits, so the program has variables for no others:
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kempe.allocators.optimal.flow import Access, Gap, Link, Node
-from kempe.allocators.optimal.pools import Pool
-from kempe.allocators.optimal.program import ONE, ZERO, Program
-from kempe.allocators.optimal.seats import SLOT, Seat, Seats
+from kempe.allocators.optimal.counting.pools import Pool
+from kempe.allocators.optimal.counting.seats import SLOT, Seat, Seats
+from kempe.allocators.optimal.cp_sat import ONE, ZERO, Program
+from kempe.allocators.optimal.flow.graph import Access, Gap, Link, Node
 
 MOST_SLOTS = 64  # that hold one value at once
 PRECISION = 1 << 30  # the cost to beat, in the program's whole numbers

@@ -14,10 +14,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
-from kempe.allocators.optimal.flow import Node
-from kempe.allocators.optimal.model import Arc, Model
-from kempe.allocators.optimal.program import ZERO
-from kempe.allocators.optimal.seats import SLOT, Seat
+from kempe.allocators.optimal.counting.model import Arc, Model
+from kempe.allocators.optimal.counting.seats import SLOT, Seat
+from kempe.allocators.optimal.cp_sat import ZERO
+from kempe.allocators.optimal.flow.graph import Node
 from kempe.model.machine import NONE
 
 Knot = tuple[Node, ...]

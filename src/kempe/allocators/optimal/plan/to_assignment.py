@@ -1,25 +1,28 @@
 """From a plan of the whole flow to an assignment."""
 
-from kempe.allocators.optimal.flow import Flow, Step, gaps_around
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.shuffle import Edit, NoOrder
+from kempe.allocators.optimal.flow.graph import Flow, Step, gaps_around
+from kempe.allocators.optimal.flow.names import Names
+from kempe.allocators.optimal.plan.plan import Plan
+from kempe.allocators.optimal.plan.shuffle import Edit
 from kempe.model.assignment import RECOMPUTE, Assignment
 from kempe.model.code import EARLY, physical
 from kempe.model.machine import NONE
 
 
-def write_plan(plan: Plan) -> Assignment:
-    """Raises NoOrder if early writes leave an undefined operand no register."""
+def write_plan(plan: Plan) -> Assignment | None:
+    """None if early writes leave an undefined operand no register."""
     flow = plan.flow
     names = flow.names
     result = Assignment(names.code)
     slots = _share_slots(plan, result)
     for block in names.blocks:
-        for instruction in filter(names.is_copy, names.instructions(block)):
+        for instruction in filter(names.code.is_plain_copy, names.instructions(block)):
             result.removed[instruction] = 1
     for step in flow.steps:
         if step.instruction != NONE:
             _write_step(plan, step, slots, result)
+            if not result.removed[step.instruction] and not _place_undefined(names, step, result):
+                return None
     for gap in gaps_around(flow.steps):
         for edit in plan.edits[gap]:
             _write_edit(flow, edit, gap.position, slots, result)
@@ -40,22 +43,26 @@ def _write_step(plan: Plan, step: Step, slots: dict[int, int], result: Assignmen
     for access in step.accesses:
         for operand in access.operands:
             result.location[operand] = slots.get(plan.chosen[access], plan.chosen[access])
+
+
+def _place_undefined(names: Names, step: Step, result: Assignment) -> bool:
+    code, operands = names.code, names.operands(step.instruction)
     early = 0
     for operand in operands:
         if code.operand_flags[operand] & EARLY and result.location[operand] >= 0:
             early |= names.units[result.location[operand]]
     for operand in operands:
         if result.location[operand] == NONE:
-            allowed = code.allowed.get(operand, code.class_of(code.operand_value[operand]).order)
-            free = [register for register in allowed if not names.units[register] & early]
+            free = [at for at in names.allowed(operand) if not names.units[at] & early]
             if not free:
-                raise NoOrder
+                return False
             # One that the instruction names anyway adds no false dependence.
             named = [result.location[other] for other in operands]
             matches = step.copy.matches if step.copy else frozenset()
             result.location[operand] = max(
                 free, key=lambda at: ((named[0], at) in matches, at in named)
             )
+    return True
 
 
 def _write_edit(

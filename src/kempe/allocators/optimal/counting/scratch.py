@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from operator import is_
 
-from kempe.allocators.optimal.flow import Gap, Link
-from kempe.allocators.optimal.knots import Knots
-from kempe.allocators.optimal.model import Model
-from kempe.allocators.optimal.pools import Pool
-from kempe.allocators.optimal.program import ONE, ZERO
-from kempe.allocators.optimal.seats import SLOT, Seat
-from kempe.allocators.optimal.shuffle import Blocked
+from kempe.allocators.optimal.counting.knots import Knots
+from kempe.allocators.optimal.counting.model import Model
+from kempe.allocators.optimal.counting.pools import Pool
+from kempe.allocators.optimal.counting.seats import SLOT, Seat
+from kempe.allocators.optimal.cp_sat import ONE, ZERO
+from kempe.allocators.optimal.flow.graph import Gap, Link
+from kempe.allocators.optimal.plan.shuffle import Blocked
 
 
 class Scratch:

@@ -1,20 +1,20 @@
 """Picks the registers and slots that a solution only counted, with no edits but those it paid for.
 
 Places that stay the same from node to node are one *stay*. This is then a colouring of the stays.
-Where it has none, a `loose` seating may add moves at the ends of blocks.
+Where it has none, a `loose` picking may add moves at the ends of blocks.
 """
 
 from dataclasses import dataclass, field
 
 from kempe.allocators.optimal.budget import Budget
-from kempe.allocators.optimal.flow import Access, Node, Step
-from kempe.allocators.optimal.model import Arc, Model
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.pools import Lane, Pool
-from kempe.allocators.optimal.program import ONE, ZERO, Program
-from kempe.allocators.optimal.seats import SLOT, Seat
+from kempe.allocators.optimal.counting.model import Arc, Model
+from kempe.allocators.optimal.counting.pools import Lane, Pool
+from kempe.allocators.optimal.counting.seats import SLOT, Seat
+from kempe.allocators.optimal.cp_sat import ONE, ZERO, Program
+from kempe.allocators.optimal.flow.graph import Access, Node, Step
+from kempe.allocators.optimal.plan.plan import Plan
+from kempe.allocators.optimal.plan.shuffle import Blocked
 from kempe.allocators.optimal.sets import Partition
-from kempe.allocators.optimal.shuffle import Blocked
 from kempe.model.machine import NONE
 
 _SPARE_SLOTS = 2
@@ -30,7 +30,7 @@ class _Stay:
     spots: dict[_Spot, int] = field(default_factory=dict)  # a variable for each that it may take
 
 
-class Seating:
+class Picking:
     def __init__(self, model: Model, values: list[int], loose: bool) -> None:
         self.model = model
         self.seats = seats = model.seats

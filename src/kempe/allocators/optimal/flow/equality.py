@@ -8,7 +8,7 @@ nothing alive.
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from kempe.allocators.optimal.names import Names
+from kempe.allocators.optimal.flow.names import Names
 from kempe.allocators.optimal.sets import Partition
 from kempe.model.code import CHEAP, READ, WRITE
 from kempe.model.machine import NONE
@@ -48,7 +48,7 @@ class Equality:
     def is_alias(self, instruction: int) -> bool:
         """Whether it only gives a name to what has one."""
         first = self.code.operand_start[instruction]
-        return self.names.is_copy(instruction) and NONE not in self.names.of[first : first + 2]
+        return self.code.is_plain_copy(instruction) and NONE not in self.names.of[first : first + 2]
 
     def inputs(self, edge: int) -> dict[int, int]:
         """What each phi takes on the edge."""

@@ -1,18 +1,20 @@
 """From another allocator's assignment to a plan, by following each read back to its write."""
 
-from kempe.allocators.optimal.flow import Flow, Node, Step
-from kempe.allocators.optimal.plan import Plan
-from kempe.allocators.optimal.shuffle import NoOrder
+from kempe.allocators.optimal.flow.graph import Flow, Node, Step
+from kempe.allocators.optimal.plan.plan import Plan
 from kempe.model.assignment import RECOMPUTE, Assignment, gap_before, slot_location
 from kempe.model.code import physical
 from kempe.model.machine import NONE
 
 
+class _NoPlan(Exception):
+    """The assignment does something that no plan can."""
+
+
 def read_plan(flow: Flow, assignment: Assignment) -> Plan | None:
-    """None if the assignment does something that no plan can."""
     try:
         plan = _Reader(flow, assignment).plan()
-    except NoOrder:
+    except _NoPlan:
         return None
     plan.settle(flow.steps, frozenset())
     return None if plan.hopeless else plan
@@ -38,7 +40,7 @@ class _Reader:
         while needs:
             node, location = needs.pop()
             if node in self.written and location != self.written[node]:
-                raise NoOrder
+                raise _NoPlan
             if location not in self.held[node]:
                 self.held[node][location] = None
                 for source, moves in self.sources.get(node, ()):
@@ -83,7 +85,7 @@ class _Reader:
             is_made = assignment.edit_kind[edit] == RECOMPUTE
             move = assignment.edit_target[edit], NONE if is_made else assignment.edit_source[edit]
             moves.setdefault(assignment.edit_position[edit], []).append(move)
-        for instruction in filter(names.is_copy, reversed(range(code.instruction_count))):
+        for instruction in filter(code.is_plain_copy, reversed(range(code.instruction_count))):
             first = code.operand_start[instruction]
             position = gap_before(code, instruction)
             here = moves.setdefault(position, [])
@@ -110,7 +112,7 @@ class _Reader:
                     clashes = units & taken != 0 or location not in node.registers
                     taken |= units
                 if clashes:
-                    raise NoOrder
+                    raise _NoPlan
 
 
 def _origin(location: int, moves: list[tuple[int, int]]) -> int:

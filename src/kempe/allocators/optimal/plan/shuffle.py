@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kempe.allocators.optimal.flow import Flow, Gap, Link, Node
+from kempe.allocators.optimal.flow.graph import Flow, Gap, Link, Node
 from kempe.model.assignment import MOVE, RECOMPUTE, RELOAD, SPILL
 from kempe.model.machine import NONE
 
 Held = dict[Node, tuple[int, ...]]  # registers, and the slots of `Flow.slot`
 
 _FIRST_PARKING = 1 << 20  # slots from this index on live within one gap
+_MOST_TURNS = 8  # for each place to fill; making room undoes edits, and could go round for ever
 
 
 class Edit(NamedTuple):
@@ -56,7 +57,7 @@ class Shuffle:
         ]
         if self.waiting and gap.position == NONE:
             raise NoOrder
-        for _ in range(8 * len(self.waiting)):
+        for _ in range(_MOST_TURNS * len(self.waiting)):
             if self.waiting and not self._advance() and not self._make_room():
                 self._break_ring()
         if self.waiting:

@@ -10,11 +10,11 @@ reads, gets a name too if it is copied to or from a value and always spelled ali
 Every other range is *pinned*: it stays where it is, and blocks its units.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from kempe.allocators.optimal.sets import Partition, bits, members
 from kempe.analysis.order import reverse_postorder
-from kempe.model.code import EARLY, READ, TERMINATOR, WRITE, Code, physical
+from kempe.model.code import EARLY, READ, WRITE, Code, physical
 from kempe.model.cost import saved_anyway
 from kempe.model.machine import NONE
 
@@ -50,11 +50,18 @@ class Names:
         self._name_ranges()
         self._pinned_in = self._live_units(lambda operand: self.of[operand] == NONE)
 
-    def is_copy(self, instruction: int) -> bool:
+    def units_of(self, registers: Iterable[int]) -> int:
+        mask = 0
+        for register in registers:
+            mask |= self.units[register]
+        return mask
+
+    def allowed(self, operand: int) -> tuple[int, ...]:
         code = self.code
-        return code.is_plain_copy(instruction) and not (
-            code.instruction_flags[instruction] & TERMINATOR
-        )
+        value = code.operand_value[operand]
+        if value < 0:
+            return (physical(value),)
+        return tuple(code.allowed.get(operand, code.class_of(value).order))
 
     def operands(self, instruction: int) -> range:
         return range(self.code.operand_start[instruction], self.code.operand_start[instruction + 1])
@@ -174,7 +181,7 @@ class Names:
         for instruction, operand in mentions:
             flags = code.operand_flags[operand]
             is_read = is_read or flags & READ != 0
-            if not self.is_copy(instruction):
+            if not code.is_plain_copy(instruction):
                 direct |= flags & (READ | WRITE)
                 continue
             partner = code.operand_value[operand + 1 if flags & WRITE else operand - 1]

@@ -1,11 +1,11 @@
 """The rows of each step: its operands have places that suit them, and everything fits."""
 
-from kempe.allocators.optimal.counts import NodeCounts
-from kempe.allocators.optimal.flow import Access, Node, PartCopy, Step
-from kempe.allocators.optimal.model import Arc, Counts, Model
-from kempe.allocators.optimal.pools import Pool
-from kempe.allocators.optimal.program import ONE, ZERO
-from kempe.allocators.optimal.seats import SLOT, Seat
+from kempe.allocators.optimal.counting.model import Arc, Counts, Model
+from kempe.allocators.optimal.counting.node_counts import NodeCounts
+from kempe.allocators.optimal.counting.pools import Pool
+from kempe.allocators.optimal.counting.seats import SLOT, Seat
+from kempe.allocators.optimal.cp_sat import ONE, ZERO
+from kempe.allocators.optimal.flow.graph import Access, Node, PartCopy, Step
 from kempe.allocators.optimal.sets import members
 
 

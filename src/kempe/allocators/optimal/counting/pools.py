@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
-from kempe.allocators.optimal.flow import Flow, Step
-from kempe.allocators.optimal.sets import Partition, bits, members
+from kempe.allocators.optimal.flow.graph import Flow, Step
+from kempe.allocators.optimal.sets import Partition, members
 
 
 class Grain(IntEnum):
@@ -93,11 +93,12 @@ class Pools:
             if grain > Grain.COARSE:
                 key = (key, lane.classes)
             is_named = bool(pinned & lane.unit) or not named.isdisjoint(lane.registers)
+            others = self._all_units & ~names.units_of(lane.registers)
             if (
                 grain == Grain.SINGLE
                 or (is_named and (grain == Grain.FINE or lane.owners))
                 or len(lane.owners) > 1
-                or any(names.units[owner] & ~self._units(lane) & self._all for owner in lane.owners)
+                or any(names.units[owner] & others for owner in lane.owners)
             ):
                 key = lane
             lane.pool = pools.setdefault(key, Pool(bank))
@@ -110,12 +111,6 @@ class Pools:
                 home.is_home = len(home.lanes) > 1
         return list(pools.values())
 
-    def _units(self, lane: Lane) -> int:
-        mask = 0
-        for register in lane.registers:
-            mask |= self.names.units[register]
-        return mask
-
     @cached_property
-    def _all(self) -> int:
-        return bits(at for kind in self._kinds for r in kind for at in members(self.names.units[r]))
+    def _all_units(self) -> int:
+        return self.names.units_of(register for kind in self._kinds for register in kind)

@@ -7,10 +7,10 @@ other families that register is just one of its pool.
 
 from dataclasses import dataclass, field
 
-from kempe.allocators.optimal.flow import Flow, Node, Step, gaps_around
-from kempe.allocators.optimal.pools import Grain, Lane, Pool, Pools
+from kempe.allocators.optimal.counting.pools import Grain, Lane, Pool, Pools
+from kempe.allocators.optimal.flow.graph import Flow, Node, Step, gaps_around
+from kempe.allocators.optimal.plan.shuffle import Held
 from kempe.allocators.optimal.sets import Partition
-from kempe.allocators.optimal.shuffle import Held
 from kempe.model.machine import NONE
 
 

@@ -1,9 +1,9 @@
 """The rows of each gap: a place that a node gains is paid for, and has a source."""
 
-from kempe.allocators.optimal.flow import Gap, Link
-from kempe.allocators.optimal.model import Arc, Counts, Model
-from kempe.allocators.optimal.program import ONE, ZERO
-from kempe.allocators.optimal.seats import SLOT
+from kempe.allocators.optimal.counting.model import Arc, Counts, Model
+from kempe.allocators.optimal.counting.seats import SLOT
+from kempe.allocators.optimal.cp_sat import ONE, ZERO
+from kempe.allocators.optimal.flow.graph import Gap, Link
 from kempe.model.machine import NONE
 
 
@@ -34,7 +34,9 @@ class GapRows:
         gains = self.model.gains[link] = self._gains(gap, link, before, restores)
         if link.source:
             is_open = gap.opens and gap.position != NONE
-            self.model.arcs.append(Arc(link.source, link.targets, gains, gap.weight, True, is_open))
+            self.model.arcs.append(
+                Arc(link.source, link.targets, gains, gap.weight, is_at_boundary=is_open)
+            )
         filled = [gain for seat, gain in gains.items() if seat is not SLOT]
         spills = gains.get(SLOT, ZERO)
         program.charge(spills, self.model.price(machine.spill_cost * gap.weight))

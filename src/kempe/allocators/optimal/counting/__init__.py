@@ -1,0 +1,1 @@
+"""The integer program that bounds the cost. `model.py` has its idea."""
