@@ -254,6 +254,19 @@ def test_a_physical_register_may_be_saved_and_restored_in_full(width, fault):
     f.verdict(fault)
 
 
+@cases("width, fault", [("pair", None), ("byte", "reads BC")])
+def test_a_register_that_was_written_by_halves_must_be_saved_in_full(width, fault):
+    f = start(PAIRS)
+    f.op("x = 1", "B", write("x"))
+    f.op("y = 2", "C", write("y"))
+    f.alias(Register("B"), "x")
+    f.alias(Register("C"), "y")
+    f.move("BC", "@0", width)
+    f.move("@0", "BC", width)
+    f.op("use", "BC", read(Register("BC")))
+    f.verdict(fault)
+
+
 @cases("kind, fault", [("double", None), ("vector", "reads X")])
 def test_a_copy_to_a_register_needs_only_the_width_of_its_value(kind, fault):
     f = start(PAIRS, v=kind)

@@ -54,6 +54,15 @@ def test_with_no_work_it_gives_the_best_heuristic_s_result_and_no_proof():
     assert found.lower_bound < found.cost
 
 
+def test_a_cost_too_small_to_scale_is_left_as_it_is():
+    builder = kempe.FunctionBuilder("f", TARGET)
+    builder.parameters(kempe.write("a", at="r0"))
+    builder.block("entry", frequency=1e-305)
+    builder.instruction("use", [kempe.read("a", at="r1")])
+    found = kempe.allocate(builder.finish(), "optimal")
+    assert (found.moves, found.lower_bound, found.proved) == (1, 0, False)
+
+
 def test_a_function_that_is_not_solved_whole_is_improved_by_regions(monkeypatch):
     monkeypatch.setattr(search, "_NODES_A_WORK", 0)
     monkeypatch.setattr(search, "_FIRST_REGION", 80)

@@ -89,6 +89,10 @@ class Effects:
             need.width = -size
         return True
 
+    def is_cut_short(self, need: Need) -> bool:
+        """Whether a piece of a physical operand has passed an edit narrower than its home."""
+        return need.width < 0 and -need.width < self.widths.capacity(need.home)
+
     def _is_physical(self, subject: i64) -> bool:
         return self.timeline.first_unit <= subject < self.timeline.first_result
 
@@ -97,7 +101,9 @@ class Effects:
         target = self.timeline.target[event]
         source = self.timeline.source[event]
         if target < 0 and need.unit != NONE:
-            if need.frame == NONE:
+            if self.is_cut_short(need) and not self.widths.covers(physical(target), need.home):
+                need.lose(need.culprit)  # what the copy wrote may lie beyond the bytes carried
+            elif need.frame == NONE:
                 need.make_whole(physical(target))
             elif need.frame == physical(target):
                 need.make_whole(need.location)

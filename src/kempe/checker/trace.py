@@ -35,7 +35,6 @@ from kempe.model.operand import Constant
 class Tracer:
     def __init__(self, timeline: Timeline, widths: Widths) -> None:
         self.timeline = timeline
-        self.widths = widths
         self.code: Code = timeline.code
         self.machine: Machine = timeline.machine
         self.pending: list[Need] = []
@@ -202,7 +201,7 @@ class Tracer:
         if need.subject < self.timeline.first_unit:
             if need.location != location:
                 raise self._fault(need, event)
-        elif need.width < 0 and -need.width < self.widths.capacity(need.home):
+        elif self.effects.is_cut_short(need):
             need.lose(need.culprit)
             raise self._fault(need, event)
 

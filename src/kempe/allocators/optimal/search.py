@@ -21,6 +21,7 @@ from kempe.model.code import DROPPABLE, Code
 from kempe.model.cost import Tally
 
 _MAX_NODES = 2_000_000
+_MIN_COST = 1e-250  # scaling less than this to whole numbers would overflow a float
 
 _WORK_A_NODE = 3e-5  # to build the flow, and to read and write a plan
 _NODES_A_WORK = 900  # a flow with more is not worth trying whole
@@ -45,7 +46,7 @@ def improve(start: Assignment, budget: Budget) -> Outcome:
     nodes = _estimate_nodes(code)
     is_affordable = nodes <= _MAX_NODES and nodes * _WORK_A_NODE * 2 < budget.left
     # A second return follows an edge that the flow would not have.
-    if code.returns_twice or budget.is_spent or not is_affordable:
+    if code.returns_twice or budget.is_spent or not is_affordable or cost - least < _MIN_COST:
         return Outcome(start, least, False)
     search = _Search(build_flow(code), start, cost - least, budget)
     search.run()
