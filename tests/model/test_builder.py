@@ -14,6 +14,7 @@ from kempe import (
     modify,
     read,
     write,
+    write_tac,
 )
 
 PAIRS = Target(
@@ -210,6 +211,29 @@ def test_an_allocation_answers_only_for_what_is_in_its_function(ask):
     function = builder.finish()
     with pytest.raises(InputError, match=r"is not an|has no"):
         ask(allocate(function), next(function.edges()))
+
+
+def test_allocating_a_function_does_not_change_it():
+    builder = started()
+    builder.jump("jz", to=["entry"], falls_through=True)
+    builder.jump("ret")
+    function = builder.finish()
+    before = list(function.edges()), write_tac(function)
+    allocate(function)
+    assert (list(function.edges()), write_tac(function)) == before
+
+
+@pytest.mark.parametrize(("value", "taken"), [("x", "y"), ("z", "wide")])
+def test_a_fault_in_a_phi_names_its_line(value, taken):
+    builder = started()
+    builder.edge("join")
+    builder.block("join")
+    builder.phi("x", {"entry": "y"})
+    builder.line = 7
+    builder.phi(value, {"entry": taken})
+    builder.line = 99
+    with pytest.raises(InputError, match=r"^line 7: "):
+        builder.finish()
 
 
 def test_a_function_needs_a_block():

@@ -30,7 +30,7 @@ def test_a_dump_replays_as_the_same_problem(first):
     for seed in range(first, first + 40):
         case = generate(seed)
         function = case.functions()[0]
-        for text in (write_tac(function), str(Dump(function._code).routine)):
+        for text in (write_tac(function), str(Dump(function).routine)):
             assert problem(*parse_tac(text, case.target)) == problem(function), seed
 
 

@@ -137,6 +137,9 @@ class Function(Drawn):
         self._code = code
         self._fall_throughs = fall_throughs  # the edges that their terminators do not name
         self._results: dict[object, Any] = {}  # analyses, each under a key of its own
+        # Estimates later take the place of what the code leaves unknown.
+        self._given_frequency = code.block_frequency[:]
+        self._given_probability = code.edge_probability[:]
         self.name = code.name
         self.target = target
 
@@ -223,7 +226,7 @@ class Function(Drawn):
         code = self._code
         source = code.edge_source[edge]
         inputs = code.input_value[code.input_start[edge] : code.input_start[edge + 1]]
-        probability = code.edge_probability[edge]
+        probability = self._given_probability[edge]
         return Edge(
             code.block_keys[source],
             code.block_keys[code.edge_target[edge]],

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kempe.model.code import Code
 from kempe.model.errors import InputError
+from kempe.model.machine import NONE
 
 
 class OpenEdge(NamedTuple):
@@ -25,7 +26,7 @@ def link(
     phis: list[OpenPhi],
     number_input: Callable[[Hashable, int | None], int],
 ) -> None:
-    """Fills in the edges' targets and inputs, and seals the code."""
+    """Fills in the edges' targets and inputs, seals the code, and checks its phis."""
     phi_start = [*code.phi_start, len(code.phi_value)]
     missing = []
     for edge, (target, arguments, line) in enumerate(edges):
@@ -48,7 +49,9 @@ def link(
             raise _error(code, cause, line)
     code.seal()
     _refuse_missing_inputs(code, phis, missing)
-    _refuse_stray_inputs(code, phis)
+    for block in range(code.block_count):
+        if phi_start[block] < phi_start[block + 1]:
+            _check_phis(code, block, phis)
 
 
 def _refuse_missing_inputs(code: Code, phis: list[OpenPhi], missing: list[tuple[int, int]]) -> None:
@@ -60,16 +63,25 @@ def _refuse_missing_inputs(code: Code, phis: list[OpenPhi], missing: list[tuple[
             raise _error(code, f"{_name(code, phi)} {cause}", phis[phi].line)
 
 
-def _refuse_stray_inputs(code: Code, phis: list[OpenPhi]) -> None:
-    for block in range(code.block_count):
-        own = range(code.phi_start[block], code.phi_start[block + 1])
-        edges = code.incoming.of(block) if own else ()
-        sources = {code.block_keys[code.edge_source[edge]] for edge in edges}
-        for phi in own:
-            for source in phis[phi].inputs:
-                if source not in sources:
-                    cause = f"names {source}, which does not lead to {code.block_keys[block]}"
-                    raise _error(code, f"{_name(code, phi)} {cause}", phis[phi].line)
+def _check_phis(code: Code, block: int, phis: list[OpenPhi]) -> None:
+    edges = code.incoming.of(block)
+    sources = {code.block_keys[code.edge_source[edge]] for edge in edges}
+    starts = [code.input_start[edge] for edge in edges]
+    defined = set()
+    for place, phi in enumerate(range(code.phi_start[block], code.phi_start[block + 1])):
+        value, (inputs, line) = code.phi_value[phi], phis[phi]
+        if value in defined:
+            raise _error(code, f"two phis define {code.value_name(value)}", line)
+        defined.add(value)
+        for source in inputs:
+            if source not in sources:
+                cause = f"names {source}, which does not lead to {code.block_keys[block]}"
+                raise _error(code, f"{_name(code, phi)} {cause}", line)
+        size = code.class_of(value).size
+        for taken in (code.input_value[start + place] for start in starts):
+            if taken != NONE and taken not in code.constants and code.class_of(taken).size != size:
+                cause = f"takes {code.value_name(taken)}, whose class has another size"
+                raise _error(code, f"{_name(code, phi)} {cause}", line)
 
 
 def _name(code: Code, phi: int) -> str:

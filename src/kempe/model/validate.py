@@ -1,4 +1,4 @@
-"""Holds a function to the invariants that `code.py` lists."""
+"""Holds a function to the invariants that `code.py` lists. `linking.py` checks the phis."""
 
 # kempe: compiled
 
@@ -24,12 +24,11 @@ def validate(code: Code) -> None:
     if code.incoming.start[1] > 0:
         raise InputError(f"in {code.name}: an edge leads to the entry block", code.file)
     last_writer = filled(code.value_count, NONE)
-    last_phi_block = filled(code.value_count, NONE)
     # Whether a class has a part is asked once for each pair.
     part_checked = filled(len(code.classes) * len(code.machine.part_names), 0)
     tied_reads: set[int] = set()
     for block in range(code.block_count):
-        _check_block(code, block, last_phi_block)
+        _check_block(code, block)
         for instruction in range(code.block_start[block], code.block_start[block + 1]):
             _check_kind(code, instruction)
             for operand in range(
@@ -45,28 +44,12 @@ def _fault(code: Code, instruction: i64, cause: str) -> InputError:
     return InputError(f"{code.describe(instruction)}: {cause}", code.file, line or None)
 
 
-def _block_fault(code: Code, block: i64, cause: str) -> InputError:
-    return InputError(f"block {code.block_keys[block]} of {code.name}: {cause}", code.file)
-
-
-def _check_block(code: Code, block: i64, last_phi_block: vec[i64]) -> None:
+def _check_block(code: Code, block: i64) -> None:
     if code.edge_start[block + 1] - code.edge_start[block] > 1 and code.terminator(block) == NONE:
-        raise _block_fault(code, block, "it has several edges but ends in no terminator")
-    first_phi = code.phi_start[block]
-    for phi in range(first_phi, code.phi_start[block + 1]):
-        value = code.phi_value[phi]
-        if last_phi_block[value] == block:
-            raise _block_fault(code, block, f"two phis define {code.value_name(value)}")
-        last_phi_block[value] = block
-        for index in range(code.incoming.start[block], code.incoming.start[block + 1]):
-            taken = code.input_value[code.input_start[code.incoming.items[index]] + phi - first_phi]
-            if taken != NONE and _sizes_differ(code, value, taken) and taken not in code.constants:
-                raise _block_fault(
-                    code,
-                    block,
-                    f"the phi for {code.value_name(value)} takes {code.value_name(taken)},"
-                    " whose class has another size",
-                )
+        end = code.block_start[block + 1]
+        line: int = code.instruction_line[end - 1] if end > code.block_start[block] else 0
+        cause = f"block {code.block_keys[block]} has several edges but ends in no terminator"
+        raise InputError(f"in {code.name}: {cause}", code.file, line or None)
 
 
 def _sizes_differ(code: Code, first: i64, second: i64) -> bool:

@@ -11,7 +11,8 @@ from kempe.formats.tac.names import is_identifier, unused_name
 from kempe.formats.tac.routine import Block, Routine
 from kempe.formats.tac.syntax import Jump, Marks, Phi, Statement, Term
 from kempe.model import code as flags
-from kempe.model.code import UNKNOWN, Code, physical
+from kempe.model.code import UNKNOWN, physical
+from kempe.model.function import Function
 from kempe.model.machine import NONE
 
 _MAX_NAME = 60
@@ -25,8 +26,9 @@ _STATEMENT_FLAGS = {
 class Dump:
     """`routine` is the text. `constants` gives the integer that stands for each constant value."""
 
-    def __init__(self, code: Code) -> None:
-        self._code = code
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._code = code = function._code
         self._values = _identifiers(code.value_keys, "v")
         self._labels = _identifiers(code.block_keys, "b")
         self._clobbers = [self._covering(set(units)) for units in code.clobber_sets]
@@ -60,8 +62,8 @@ class Dump:
     def _block(self, number: int) -> Block:
         code = self._code
         block = Block(self._labels[number])
-        if code.block_frequency[number] != UNKNOWN:
-            block.frequency = code.block_frequency[number]
+        frequency = self._function._given_frequency[number]
+        block.frequency = None if frequency == UNKNOWN else frequency
         phis = code.phi_value[code.phi_start[number] : code.phi_start[number + 1]]
         block.phis = [Phi(self._values[value], {}) for value in phis]
         first = max(self._first, code.block_start[number])
@@ -80,7 +82,7 @@ class Dump:
     def _jump(self, edge: int) -> Jump:
         code = self._code
         inputs = code.input_value[code.input_start[edge] : code.input_start[edge + 1]]
-        probability = code.edge_probability[edge]
+        probability = self._function._given_probability[edge]
         return Jump(
             self._labels[code.edge_target[edge]],
             tuple(map(self._input, inputs)) or None,

@@ -46,7 +46,7 @@ def _spelling(function: Function) -> tuple[Routine, dict[int, object] | dict[int
         return routine, function._code.constants
     from kempe.formats.tac.dump import Dump
 
-    dump = Dump(function._code)
+    dump = Dump(function)
     return dump.routine, dump.constants
 
 
