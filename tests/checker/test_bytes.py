@@ -25,6 +25,7 @@ TARGET = Target(
 CLASS_OF = {register: name for name, each in CLASSES.items() for register in each.registers}
 CLASS_OF |= {"w": "word", "x": "word", "y": "byte", "p": "pair", "q": "pair"}
 VALUES = "wxypq"
+PARTS = tuple(TARGET.parts)
 
 
 def size(name):
@@ -57,53 +58,95 @@ class Bytes:
             self.held[unit] = padded[2 * at : 2 * at + 2]
 
 
-def drawn(seed):
-    """A function with edits, what its names should hold at the end, and what the machine does."""
-    random, tokens = Random(seed), count()
-    f = ByHand(TARGET, **{value: CLASS_OF[value] for value in VALUES})
-    f.block("entry")
-    meant, machine = Bytes(), Bytes()
-    undoings = []
-    for _ in range(random.randint(3, 9)):
-        name = random.choice([*VALUES, *UNITS])
-        kind = random.choice(("write", "write", "copy", "copy", "edit", "edit", "undo", "undo"))
-        if kind == "write":
-            place, made = random.choice(places(name)), [next(tokens) for _ in range(size(name))]
-            f.op("write", place, write(key(name)))
-            meant.put(name, made)
-            machine.put(place, made)
-        elif kind == "copy":
-            source = random.choice([each for each in CLASS_OF if size(each) == size(name)])
-            f.alias(key(name), key(source))
-            meant.put(name, meant.get(source, size(name)))
-        else:
-            source = random.choice(list(UNITS))
-            alike = [each for each in UNITS if size(each) == size(source)]
-            target = random.choice([*alike, "@0", "@1"])
-            width = random.choice([each for each in UNITS if size(each) <= size(source)])
-            if kind == "undo" and undoings:
-                source, target, width = random.choice(undoings)
-            if source in UNITS:
-                undoings.append((target, random.choice((source, *alike)), width))
-            f.move(source, target, CLASS_OF[width])
-            machine.put(target, machine.get(source, size(width)))
-    return f, meant, machine
+class Drawing:
+    """A function with edits, what its names should hold at the end, and what the machine holds."""
+
+    def __init__(self, seed):
+        self.random, self.tokens = Random(seed), count()
+        self.f = ByHand(TARGET, **{value: CLASS_OF[value] for value in VALUES})
+        self.f.block("entry")
+        self.meant, self.machine = Bytes(), Bytes()
+        self.ways_back = []
+        steps = [self.write, self.copy, self.edit, self.edit_back] * 3 + [self.part, self.clobber]
+        for _ in range(self.random.randint(3, 9)):
+            self.random.choice(steps)()
+
+    def pick(self, least=1, most=4, among=CLASS_OF):
+        return self.random.choice([each for each in among if least <= size(each) <= most])
+
+    def place(self, name):
+        return self.random.choice(places(name))
+
+    def write(self):
+        name = self.pick()
+        place, made = self.place(name), [next(self.tokens) for _ in range(size(name))]
+        self.f.op("write", place, write(key(name)))
+        self.meant.put(name, made)
+        self.machine.put(place, made)
+
+    def clobber(self):
+        register = self.pick(among=UNITS)
+        self.f.op("call", "", clobbers=[register])
+        self.meant.put(register, [])
+        self.machine.put(register, [])
+
+    def copy(self):
+        """A register may be wider than the value that is copied to it or from it."""
+        narrow = self.pick()
+        is_mixed = narrow in VALUES and self.random.random() < 0.3
+        width = size(narrow)
+        other = self.pick(width, among=UNITS) if is_mixed else self.pick(width, width)
+        target, source = self.random.sample([narrow, other], 2)
+        ends = self.place(target), self.place(source)
+        is_kept = self.random.random() < 0.3
+        self.f.alias(key(target), key(source), " ".join(ends) if is_kept else None)
+        self.meant.put(target, self.meant.get(source, width))
+        if is_kept and ends[0] != ends[1]:
+            self.machine.put(ends[0], self.machine.get(ends[1], width))
+
+    def part(self):
+        word, pair, half = self.pick(2, 2), self.pick(4, 4, VALUES), self.random.randrange(2)
+        target, source = self.place(word), self.place(pair)
+        self.f.alias(key(word), read(pair, part=PARTS[half]), f"{target} {source}")
+        self.meant.put(word, self.meant.get(pair, 4)[2 * half : 2 * half + 2])
+        self.machine.put(target, self.machine.get(source[half], 2))
+
+    def edit(self):
+        source = self.pick(among=UNITS)
+        width = self.pick(1, size(source), UNITS)
+        target = self.random.choice([self.pick(size(width), among=UNITS), "@0", "@1"])
+        back = self.random.choice([source, self.pick(size(width), among=UNITS)])
+        self.ways_back.append((target, back, width))
+        self.move(source, target, width)
+
+    def edit_back(self):
+        if self.ways_back:
+            self.move(*self.random.choice(self.ways_back))
+
+    def move(self, source, target, width):
+        self.f.move(source, target, CLASS_OF[width])
+        self.machine.put(target, self.machine.get(source, size(width)))
+
+
+def is_accepted(seed, name, place):
+    f = Drawing(seed).f
+    f.op("use", place, read(key(name)))
+    try:
+        f.verdict()
+    except CheckError:
+        return False
+    return True
 
 
 def test_a_read_that_is_accepted_finds_the_right_bytes():
     accepted = 0
-    for seed in range(400):
-        _, meant, machine = drawn(seed)
+    for seed in range(500):
+        drawing = Drawing(seed)
         for name in CLASS_OF:
-            wanted = meant.get(name, size(name))
+            wanted = drawing.meant.get(name, size(name))
             for place in places(name) if any(byte is not None for byte in wanted) else ():
-                f = drawn(seed)[0]
-                f.op("use", place, read(key(name)))
-                try:
-                    f.verdict()
-                except CheckError:
-                    continue
-                found = zip(wanted, machine.get(place, size(name)), strict=True)
-                assert all(byte in (None, other) for byte, other in found), (seed, name, place)
-                accepted += 1
+                if is_accepted(seed, name, place):
+                    found = zip(wanted, drawing.machine.get(place, size(name)), strict=True)
+                    assert all(byte in (None, other) for byte, other in found), (seed, name, place)
+                    accepted += 1
     assert accepted > 1000

@@ -267,6 +267,17 @@ def test_a_register_that_was_written_by_halves_must_be_saved_in_full(width, faul
     f.verdict(fault)
 
 
+@cases("width, fault", [("pair", None), ("byte", "reads b")])
+def test_a_pair_must_be_moved_in_full_though_only_a_half_is_read(width, fault):
+    f = start(PAIRS, p="pair")
+    f.op("p = 1", "DE", write("p"))
+    f.move("DE", "BC", width)
+    f.alias(Register("BC"), "p")
+    f.alias("b", Register("B"))
+    f.op("use", "B", read("b"))
+    f.verdict(fault)
+
+
 @cases("kind, fault", [("double", None), ("vector", "reads X")])
 def test_a_copy_to_a_register_needs_only_the_width_of_its_value(kind, fault):
     f = start(PAIRS, v=kind)

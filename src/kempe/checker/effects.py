@@ -101,14 +101,7 @@ class Effects:
         target = self.timeline.target[event]
         source = self.timeline.source[event]
         if target < 0 and need.unit != NONE:
-            if self.is_cut_short(need) and not self.widths.covers(physical(target), need.home):
-                need.lose(need.culprit)  # what the copy wrote may lie beyond the bytes carried
-            elif need.frame == NONE:
-                need.make_whole(physical(target))
-            elif need.frame == physical(target):
-                need.make_whole(need.location)
-            else:
-                need.home = physical(target)
+            self._rehome(need, physical(target))
         if source >= 0:
             need.subject = source
             if target < 0 and need.location != LOST:
@@ -125,6 +118,23 @@ class Effects:
             need.make_whole(need.home if need.frame == NONE else LOST)
         self.add_physical(need, physical(source))
         return False
+
+    def _rehome(self, need: Need, written: i64) -> None:
+        """Turns a piece into a need for the register that a copy wrote.
+
+        A width counts from a register's first byte, which may not be the same in the two.
+        """
+        if self.is_cut_short(need) and not self.widths.covers(written, need.home):
+            need.lose(need.culprit)
+            return
+        if need.width > 0 and not self.widths.covers(need.home, written):
+            need.width = 0
+        if need.frame == NONE:
+            need.make_whole(written)
+        elif need.frame == written:
+            need.make_whole(need.location)
+        else:
+            need.home = written
 
     def add_physical(self, need: Need, register: i64) -> None:
         """Asks the need's location for each unit of a physical operand."""
