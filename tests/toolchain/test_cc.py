@@ -231,6 +231,12 @@ def test_a_call_that_must_not_be_merged_compiles(cc):
     assert "callq\tg" in cc("-std=c23 -O2 -S apart.c -o /dev/stdout").out
 
 
+def test_a_function_may_turn_on_a_feature_that_the_command_turns_off(cc):
+    Path("aes.c").write_text('[[gnu::target("+aes")]] void f() { asm("aese v0.16b, v1.16b"); }')
+    cc("--target=aarch64-linux-gnu -std=gnu23 -march=armv8-a+crypto+noaes -c aes.c")
+    assert Path("aes.o").exists()
+
+
 def test_a_file_with_no_function_or_with_odd_names_compiles(cc):
     Path("empty.c").write_text("")
     Path("dé jà.c").write_text('int été(void) { return 3; }\nint f(void) __asm__("a b");')

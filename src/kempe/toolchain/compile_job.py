@@ -159,12 +159,10 @@ class CompileJob:
     def _features(self) -> list[str]:
         """Those that assembly outside functions and the object's header need.
 
-        llc lays them over each function's own, so RISC-V's long list of absent ones is left out.
+        llc lays them over each function's own, so the absent ones are left out.
         """
-        listed = self._listed
-        if self.target.name == "riscv64":
-            listed = [each for each in listed if each.startswith("+")]
-        return [f"-mattr={','.join(listed)}"] if listed and self.target.name != "x86_64" else []
+        present = [each for each in self._listed if each.startswith("+")]
+        return [f"-mattr={','.join(present)}"] if present and self.target.name != "x86_64" else []
 
 
 def _options(command: Sequence[str]) -> Iterator[tuple[str, str | None]]:
