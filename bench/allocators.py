@@ -16,11 +16,11 @@ _TIMED = re.compile("Register Allocator|Live Interval Analysis|Virtual Register 
 _ZERO_VECTOR = re.compile(r"(value: +)'<(\d+) x (\w+)> zeroinitializer'")
 
 
-def allocate_with_kempe(name: str, mir: Path, output: Path) -> float:
-    """Runs `kempe alloc` and returns the seconds that the allocation itself took."""
+def allocate_with_kempe(name: str, mir: Path, output: Path) -> dict:
+    """Runs `kempe alloc` and returns its `--stats`."""
     stats = output.with_suffix(".json")
     run(*KEMPE, "alloc", mir, "--allocator", name, "--stats", stats, "-o", output)
-    return float(json.loads(stats.read_text())["seconds"]["allocate"])
+    return json.loads(stats.read_text())
 
 
 def allocate_with_peer(name: str, llvm: Llvm, target: LlcTarget, mir: Path, output: Path) -> float:

@@ -4,40 +4,22 @@ It needs the extra `all` and clang. Times are CPU times, and the best of three r
 """
 
 import argparse
-import gc
 import os
 import random
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import kempe
+from bench.allocators import KEMPE
 from bench.cache import cache_folder, cached
 from bench.corpus import OWN, PROGRAMS
+from bench.timing import best_time, child_time
 from kempe.analysis.dataflow.solve import ANALYSES
 from kempe.analysis.statements import is_value
-from kempe.model.collector import paused_collector
 from kempe.toolchain.llvm import find_llvm
 from kempe.toolchain.process import run
-
-
-def best_time(action, prepare=lambda: None, runs=3):
-    """The least time of `action(prepare())`, and its result."""
-    times = []
-    for _ in range(runs):
-        given = prepare()
-        result = None
-        gc.collect()
-        with paused_collector():  # or each side would pay for scanning the other's objects
-            start = time.process_time()
-            result = action(given)
-            times.append(time.process_time() - start)
-    return min(times), result
 
 
 def ranges():
@@ -53,7 +35,7 @@ def ranges():
             (key, begin, begin + draw.randint(1, 30), draw.randint(1, 1000))
             for key, begin in enumerate(begins, 1)
         ]
-        seconds, (graph, colors) = best_time(colored, partial(list, rows))
+        seconds, (graph, colors) = best_time(partial(colored, rows))
         items = count + graph.edge_count
         assert not graph.conflicts(colors)
         tracemalloc.start()
@@ -70,8 +52,8 @@ def dsatur():
     import networkx
 
     peer = networkx.gnp_random_graph(2000, 0.02, seed=1)
-    ours, colors = best_time(lambda _: kempe.color(kempe.Graph.from_networkx(peer)))
-    theirs, expected = best_time(lambda _: networkx.greedy_color(peer, "DSATUR"), runs=1)
+    ours, colors = best_time(lambda: kempe.color(kempe.Graph.from_networkx(peer)))
+    theirs, expected = best_time(lambda: networkx.greedy_color(peer, "DSATUR"), runs=1)
     assert all(colors[u] != colors[v] for u, v in peer.edges)
     print(
         f"dsatur, 2,000 nodes and {peer.size():,} edges, with conversion: {theirs / ours:.0f} times"
@@ -115,7 +97,7 @@ def liveness():
     functions = kempe.read_llvm_ir(lua_ir("-O2", "-g"))
     flat = [as_ppci(function) for function in functions]
 
-    def ppci(blocks_only):
+    def ppci(blocks_only=False):
         graphs = [FlowGraph(listed) for listed, _ in flat]
         for graph in graphs:
             for node in graph if blocks_only else ():
@@ -127,11 +109,11 @@ def liveness():
         for function in functions:
             function._results.clear()
 
-    def blocks(_):
+    def blocks():
         results = map(kempe.liveness, functions)
         return [[(each.live_in, each.live_out) for each in live.values()] for live in results]
 
-    def points(_):
+    def points():
         return [[live.points(block) for block in live] for live in map(kempe.liveness, functions)]
 
     theirs, graphs = best_time(ppci)
@@ -141,7 +123,7 @@ def liveness():
     ours = best_time(blocks, forget)[0]
     ratios = {
         "blocks' sets, to ppci's liveness as it is": theirs / ours,
-        "blocks' sets on both sides": best_time(ppci, lambda: True)[0] / ours,
+        "blocks' sets on both sides": best_time(partial(ppci, blocks_only=True))[0] / ours,
         "every point's set on both sides": theirs / best_time(points, forget)[0],
     }
     print(f"liveness of Lua at -O2, {len(functions)} functions")
@@ -172,11 +154,8 @@ def modules():
                 entering = kempe.liveness(function)[function.blocks[0]].live_in
                 assert entering <= {each.value for each in function.parameters}, function.name
             for command in (["live"], *(["dataflow", name] for name in ANALYSES)):
-                before = resource.getrusage(resource.RUSAGE_CHILDREN)
-                words = [sys.executable, "-m", "kempe", *command, file, *flags, "--json"]
-                subprocess.run([*words, "-o", os.devnull], check=True)
-                after = resource.getrusage(resource.RUSAGE_CHILDREN)
-                seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+                words = [*KEMPE, *command, file, *flags, "--json", "-o", os.devnull]
+                seconds, _ = child_time(run, *words)
                 print(f"  {command[-1]:<10} {seconds:5.1f} s", flush=True)
 
 
@@ -185,5 +164,8 @@ PARTS = {part.__name__: part for part in (ranges, dsatur, liveness, modules)}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.classic", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    for name in parser.parse_args().parts or PARTS:
+    parts = parser.parse_args().parts or PARTS
+    if not set(parts) <= PARTS.keys():
+        parser.error(f"choose from {', '.join(PARTS)}")
+    for name in parts:
         PARTS[name]()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bench.execute import counts_by_address
 from bench.measure import Result
-from bench.report import TITLES, markdown
+from bench.output import markdown
+from bench.report import TITLES
 from kempe.toolchain.process import run
 
 

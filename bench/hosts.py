@@ -6,6 +6,7 @@ It needs the extra `all`, gcc and qemu. Times are CPU times, and include the ada
 import argparse
 import gc
 import logging
+import sys
 import tempfile
 import time
 from bisect import bisect_right
@@ -18,7 +19,7 @@ from xdsl.transforms.riscv_allocate_registers import RISCVAllocateRegistersPass
 from xdsl.utils.exceptions import DiagnosticException
 
 from bench.cache import ROOT
-from bench.execute import counting_plugin
+from bench.execute import counting_plugin, counts_by_address
 from bench.ppci_programs import Program
 from bench.xdsl_programs import Generated, parse, run
 from kempe.adapters.ppci import RegisterAllocator
@@ -53,15 +54,16 @@ def measured(program, kind, folder):
     results = program.by_ppci(folder, timed, flags)
     starts, names = zip(*sorted((at, name) for name, at in program.addresses.items()), strict=True)
     runs, accesses = Counter(), Counter()
-    for line in (folder / "counts").read_text().splitlines():
-        address, ran, accessed = line.split()
-        if index := bisect_right(starts, int(address)):
-            runs[names[index - 1]] += int(ran)
-            accesses[names[index - 1]] += int(accessed)
+    ran, accessed = counts_by_address(folder / "ppci")
+    for address in ran:
+        if index := bisect_right(starts, address):
+            runs[names[index - 1]] += ran[address]
+            accesses[names[index - 1]] += accessed[address]
     return timed, results, runs, accesses
 
 
 def ppci(march, allocator):
+    """Says whether the code from Kempe gave gcc's results."""
     logging.disable(logging.WARNING)
     program = Program((ROOT / "bench/programs/hosts.c").read_text(), march)
     with tempfile.TemporaryDirectory() as name:
@@ -72,7 +74,12 @@ def ppci(march, allocator):
         wrong = [name for name in wanted if results[name] != wanted[name]]
         print(f"{march}, {who}: {len(wanted) - len(wrong)} functions give gcc's results", end="")
         print(f"; wrong: {', '.join(wrong) or 'none'}")
-    (theirs, their_results, *their_counts), (ours, _, *our_counts) = sides
+    _print_table(wanted, *sides)
+    return sides[1][1] == wanted
+
+
+def _print_table(wanted, their_side, our_side):
+    (theirs, their_results, *their_counts), (ours, _, *our_counts) = their_side, our_side
     spilling = [name for name in theirs.spilling if name in wanted]
     print(
         f"{'':26}{'size':>6}{'ppci ms':>9}{'Kempe ms':>9}{'ratio':>7}  run: instructions, accesses"
@@ -94,7 +101,11 @@ def ppci(march, allocator):
 
 
 def xdsl(allocator):
-    """One block with no call and few values is all that xDSL's own allocator takes."""
+    """One block with no call and few values is all that xDSL's own allocator takes.
+
+    Says whether the code from Kempe gave the expected results.
+    """
+    is_right = True
     cases = {
         "one block, 8 live values": Generated(0, 8, length=400, shapes=["plain"]),
         "one block, 40 live values": Generated(0, 40, length=400, shapes=["plain"]),
@@ -123,6 +134,8 @@ def xdsl(allocator):
             print(
                 f"{title}, {who}: {size} operations, {size / min(times):,.0f} a second, {verdict}"
             )
+            is_right &= who != "Kempe" or verdict == "right"
+    return is_right
 
 
 PARTS = {"x86_64": partial(ppci, "x86_64"), "riscv": partial(ppci, "riscv"), "xdsl": xdsl}
@@ -132,5 +145,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--allocator", default="split")
     arguments = parser.parse_args()
-    for part in arguments.parts or PARTS:
-        PARTS[part](arguments.allocator)
+    if not set(arguments.parts) <= PARTS.keys():
+        parser.error(f"choose from {', '.join(PARTS)}")
+    verdicts = [PARTS[part](arguments.allocator) for part in arguments.parts or PARTS]
+    sys.exit(not all(verdicts))

@@ -29,7 +29,7 @@ def measure(build: Build, allocator: str, retime: bool = False) -> Result:
     with tempfile.TemporaryDirectory(dir=build.folder) as scratch:
         allocated = Path(scratch, "allocated.mir")
         if allocator not in PEERS:
-            seconds = allocate_with_kempe(allocator, mir, allocated)
+            seconds = allocate_with_kempe(allocator, mir, allocated)["seconds"]["allocate"]
         elif retime:
             seconds = allocate_with_peer(allocator, build.llvm, build.target, mir, allocated)
         else:

@@ -20,7 +20,7 @@ import kempe
 from bench.build import Build
 from bench.cache import cached, digest
 from bench.corpus import PROGRAMS
-from bench.report import markdown
+from bench.output import markdown
 from kempe.allocators.optimal.cp_sat import solver_module
 from kempe.formats.mir.module import read_mir
 from kempe.toolchain.llvm import find_llvm

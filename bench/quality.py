@@ -76,13 +76,7 @@ def summarise(results: list[Result], options: argparse.Namespace) -> None:
     ratios = report.ratios_to_greedy(results)
     print(report.table(ratios, options.means))
     if options.rank:
-        baselines = {r.build: r for r in results if r.allocator == report.BASELINE}
-        pairs = [
-            (result, baselines[result.build])
-            for result in results
-            if result.allocator != report.BASELINE and result.build in baselines
-        ]
-        print(f"\n{functions.ranking(pairs, options.rank)}")
+        print(f"\n{functions.ranking(report.beside_greedy(results), options.rank)}")
     if options.json:
         figures = {f"{result.build} {result.allocator}": result.figures for result in results}
         options.json.write_text(json.dumps(figures, indent=1))

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from bench.measure import Result
+from bench.output import markdown, save_plot
 
 BASELINE = "greedy"
 MEAN = "mean"
@@ -23,19 +24,26 @@ TITLES = {
 Ratios = dict[tuple[str, str], dict[str, dict[str, float]]]  # [target, allocator][program][figure]
 
 
+def beside_greedy(results: Sequence[Result]) -> list[tuple[Result, Result]]:
+    """Each other result with greedy's for the same build, where there is one."""
+    baselines = {result.build: result for result in results if result.allocator == BASELINE}
+    return [
+        (result, baselines[result.build])
+        for result in results
+        if result.allocator != BASELINE and result.build in baselines
+    ]
+
+
 def ratios_to_greedy(results: Sequence[Result]) -> Ratios:
     """A figure that is zero on either side has no ratio, and no part in the geometric mean."""
-    baselines = {result.build: result for result in results if result.allocator == BASELINE}
     ratios: Ratios = {}
-    for result in results:
-        if result.allocator != BASELINE and result.build in baselines:
-            baseline = baselines[result.build].figures
-            programs = ratios.setdefault((result.build.target.name, result.allocator), {})
-            programs[result.build.program.name] = {
-                figure: value / baseline[figure]
-                for figure, value in result.figures.items()
-                if value and baseline[figure]
-            }
+    for result, baseline in beside_greedy(results):
+        programs = ratios.setdefault((result.build.target.name, result.allocator), {})
+        programs[result.build.program.name] = {
+            figure: value / baseline.figures[figure]
+            for figure, value in result.figures.items()
+            if value and baseline.figures[figure]
+        }
     for programs in ratios.values():
         columns = {f: [row[f] for row in programs.values() if f in row] for f in TITLES}
         programs[MEAN] = {f: geometric_mean(column) for f, column in columns.items() if column}
@@ -53,17 +61,8 @@ def table(ratios: Ratios, means_only: bool = False) -> str:
     return markdown(["target", "allocator", "program", *(TITLES[f] for f in figures)], rows, 3)
 
 
-def markdown(header: list[str], rows: list[list[str]], words: int) -> str:
-    """The first `words` columns are set to the left, and the numbers after them to the right."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    rule = ["-" * (width - 1) + ("-" if i < words else ":") for i, width in enumerate(widths)]
-    cell = " | ".join(f"{{:{'<' if i < words else '>'}{width}}}" for i, width in enumerate(widths))
-    return "\n".join(f"| {cell.format(*row)} |" for row in [header, rule, *rows])
-
-
 def plot(ratios: Ratios, path: Path) -> None:
     """Bars that grow from greedy's 1.0: a row of panels a figure, a column a target."""
-    import matplotlib
     from matplotlib.figure import Figure
 
     targets = list(dict.fromkeys(target for target, _ in ratios))
@@ -89,7 +88,4 @@ def plot(ratios: Ratios, path: Path) -> None:
             panel.axhline(1, color="black", linewidth=0.8)
             panel.set_xticks(range(len(programs)), programs)
             panel.set_title(target)
-    handles, labels = panels[0][0].get_legend_handles_labels()
-    picture.legend(handles, labels, loc="outside upper center", ncols=len(allocators))
-    with matplotlib.rc_context({"svg.hashsalt": "kempe", "svg.fonttype": "none"}):
-        picture.savefig(path, metadata={"Date": None})
+    save_plot(picture, len(allocators), path)

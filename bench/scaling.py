@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 import kempe
-from bench.report import markdown
+from bench.output import markdown, save_plot
 from kempe.pipeline.batch import Batch
 from kempe.toolchain.process import run
 
@@ -38,7 +38,7 @@ Curves = dict[tuple[str, str], list[Point]]  # by shape and allocator
 
 
 def main() -> None:
-    from bench.shapes import SHAPES
+    from bench.shapes import SHAPES  # here, to keep it out of the measured process
 
     parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
     add = parser.add_argument
@@ -52,7 +52,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "function.tac")
         for shape in options.shapes:
-            for size in sorted(options.sizes):
+            for size in sorted(set(options.sizes)):
                 text, target = SHAPES[shape](size)
                 source.write_text(text)
                 source.with_suffix(".toml").write_text(kempe.write_target(target))
@@ -120,7 +120,6 @@ def _growth(points: list[Point], figure: str) -> str:
 
 def plot(curves: Curves, path: Path) -> None:
     """A row of panels a figure, a column an allocator. The grey line is linear growth."""
-    import matplotlib
     from matplotlib.figure import Figure
 
     allocators = list(dict.fromkeys(allocator for _, allocator in curves))
@@ -139,10 +138,7 @@ def plot(curves: Curves, path: Path) -> None:
     for allocator, top, bottom in zip(allocators, *panels, strict=True):
         top.set_title(allocator)
         bottom.set_xlabel("instructions")
-    handles, labels = panels[0][0].get_legend_handles_labels()
-    picture.legend(handles, labels, loc="outside upper center", ncols=2 * len(allocators))
-    with matplotlib.rc_context({"svg.hashsalt": "kempe", "svg.fonttype": "none"}):
-        picture.savefig(path, metadata={"Date": None})
+    save_plot(picture, 2 * len(allocators), path)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,19 @@
 """Times Kempe against llc on the corpus, and its start against Python's. See docs/benchmarks.md."""
 
 import argparse
-import json
-import resource
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
-from bench.allocators import KEMPE, PEERS, allocate_with_peer
+from bench.allocators import KEMPE, PEERS, allocate_with_kempe, allocate_with_peer
 from bench.build import Build
 from bench.corpus import PROGRAMS
-from bench.report import BASELINE, markdown
+from bench.output import markdown
+from bench.report import BASELINE
+from bench.timing import child_time
 from kempe import KempeError
 from kempe.toolchain.llvm import find_llvm
 from kempe.toolchain.process import run
@@ -69,17 +67,15 @@ def main() -> None:
 
 def measure(build: Build, allocators: list[str], scratch: Path) -> Times:
     mir, target, llvm = build.mir(), build.target, build.llvm
-    allocated, stats = scratch / "allocated.mir", scratch / "stats.json"
+    allocated = scratch / "allocated.mir"
     flags = (f"-start-before={target.stop}", "-filetype=obj")
     times: Times = Counter()
-    times["llc"] = _cpu_seconds(partial(llvm.run_llc, target, mir, scratch / "program.o", *flags))
+    times["llc"] = child_time(llvm.run_llc, target, mir, scratch / "program.o", *flags)[0]
     for name in [BASELINE, *allocators]:
         if name in PEERS:
             times[name] = allocate_with_peer(name, llvm, target, mir, allocated)
             continue
-        command = (*KEMPE, "alloc", mir, "--allocator", name, "--stats", stats, "-o", allocated)
-        times[f"{name} command"] = _cpu_seconds(partial(run, *command))
-        figures = json.loads(stats.read_text())
+        times[f"{name} command"], figures = child_time(allocate_with_kempe, name, mir, allocated)
         times[name] = figures["seconds"]["allocate"]
         times[f"{name} check"] = figures["seconds"]["check"]
         times["instructions"] = figures["instructions"]
@@ -116,8 +112,7 @@ def start_table(scratch: Path) -> str:
         "kempe alloc gcd.tac -k 2": (*KEMPE, "alloc", source, "-k", "2"),
     }
     rounds = [
-        [_cpu_seconds(partial(run, *command)) for command in commands.values()]
-        for _ in range(_STARTS)
+        [child_time(run, *command)[0] for command in commands.values()] for _ in range(_STARTS)
     ]
     best = [min(column) for column in zip(*rounds, strict=True)]
     cells = [
@@ -125,13 +120,6 @@ def start_table(scratch: Path) -> str:
         for name, seconds in zip(commands, best, strict=True)
     ]
     return markdown(["command", "time", "times Python's start"], cells, 1)
-
-
-def _cpu_seconds(start_child: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    start_child()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 if __name__ == "__main__":

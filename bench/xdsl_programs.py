@@ -29,8 +29,8 @@ def run(module, folder: Path, xlen: int = 4, flen: int = 8) -> list[int]:
         f"li t0, {100 + n}; bne t0, s{n}, fail; fcvt.w.{real} t1, fs{n}; bne t0, t1, fail\n"
         for n in range(12)
     )
-    lost = "".join(f"li {at}, -7\n" for at in [*(f"t{n}" for n in range(7)), "a2", "a3", "a7"])
-    lost += "".join(f"li a{n}, -7\n" for n in (4, 5, 6))
+    lost = "".join(f"li t{n}, -7\n" for n in range(7))
+    lost += "".join(f"li a{n}, -7\n" for n in range(2, 8))
     lost += "".join(
         f"fcvt.d.w {at}{n}, t0\n" for at, end in (("ft", 12), ("fa", 8)) for n in range(end)
     )
@@ -77,7 +77,7 @@ class Generated:
         total = total[0]
         for value, kind in others:
             if kind == FLOAT:
-                total = self._arithmetic(*self._call(total, total, value), "xor")
+                total = self._arithmetic(*self._mix(total, total, value), "xor")
             else:
                 total = self._arithmetic(self._arithmetic(total, total, "add"), value, "xor")
                 total = self._arithmetic(total, self._arithmetic(total, value, "mul"), "add")
@@ -102,7 +102,7 @@ class Generated:
             shape = first[at] if at < len(first) else self._random.choice(self._shapes)
             if self._depth > 3 and shape in ("branch", "loop"):
                 shape = "plain"
-            live = getattr(self, f"_{shape}" if shape != "call" else "_calling")(list(live))
+            live = getattr(self, f"_{shape}")(list(live))
         return live
 
     def _plain(self, live):
@@ -124,11 +124,11 @@ class Generated:
             live[at] = (made, kind)
         return live
 
-    def _calling(self, live):
+    def _call(self, live):
         real = self._pick(live, FLOAT) if live[-1][1] == FLOAT else None
         if real is None:
             real = self._op(f"riscv.fcvt.{self._real}.w", [self._constant(9)], "9.0", FLOAT)
-        first, second = self._call(self._pick(live, INT), self._pick(live, INT), real)
+        first, second = self._mix(self._pick(live, INT), self._pick(live, INT), real)
         live[:2] = (
             (self._arithmetic(live[0][0], first, "add"), INT),
             (self._arithmetic(live[1][0], second, "xor"), INT),
@@ -185,7 +185,7 @@ class Generated:
         self._block(after, leaving)
         return leaving
 
-    def _call(self, a, b, real):
+    def _mix(self, a, b, real):
         """Half of the calls are as xDSL lowers them, and half leave their registers open."""
         first, second = self._name("v"), self._name("v")
         self._say(f"{first}, {second} = (3 * {a} + {b}) % 2**32, bits({real})")
