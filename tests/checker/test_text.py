@@ -78,6 +78,10 @@ RIGHT = {
         "func f(a, b): x = a / b; L: print x; if a goto L",
         "func f(r0, r1): r2 = r0 / r1; @0 = r1; L: r2 = @0; r2 = r0 / r2; print r2; if r0 goto L",
     ),
+    "a division recomputed for a statement that nothing reads": (
+        "func f(a, b): x = a / b; L: y = x / 2",
+        "func f(r0, r1): r2 = r0 / r1; L: r2 = r0 / r1; r2 = r2 / 2",
+    ),
     "a division recomputed after the arms that each have it": (
         "func f(a, b): if a goto B; x = a / b; goto J; B: x = a / b; J: return x",
         "func f(r0, r1): if r0 goto B; r2 = r0 / r1; goto J; B: r2 = r0 / r1;"

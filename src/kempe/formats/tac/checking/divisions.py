@@ -8,6 +8,7 @@ It cannot if, on every path to it, the original has already divided by the same 
 """
 
 import math
+from collections.abc import Callable, Iterable
 
 from kempe.formats.tac.checking.proof import MAX_DEPTH, Prover, Trail
 from kempe.formats.tac.checking.stretches import Stretch
@@ -26,23 +27,28 @@ class Divisions:
         self._original[stretch] = {each.divisor: each for each in reversed(divisions)}
 
     def is_safe(self, stretch: Stretch, division: Division) -> bool:
-        """Ask it after the reads are proved, since their proofs show which one it repeats."""
-        return self._repeats(stretch, division) or any(  # it may be an original that nothing reads
-            each.effects == division.effects and self._same(stretch, each, division.divisor)
-            for each in self._original[stretch].values()
-        )
+        """Ask it after the reads are proved: their proofs show which division most repeat."""
+        return any(self._repeats(stretch, division, among) for among in (self._hinted, self._all))
 
-    def _repeats(self, stretch: Stretch, division: Division) -> bool:
+    def _hinted(self, stretch: Stretch, divisor: Term) -> Iterable[Division]:
+        found = self._original[stretch].get(self._prover.divisors.get((stretch, divisor), divisor))
+        return [found] if found else []
+
+    def _all(self, stretch: Stretch, _: Term) -> Iterable[Division]:
+        return self._original[stretch].values()
+
+    def _repeats(
+        self,
+        stretch: Stretch,
+        division: Division,
+        among: Callable[[Stretch, Term], Iterable[Division]],
+    ) -> bool:
         asked = set()
         pending: list[tuple[Stretch, Term, float]] = [(stretch, division.divisor, division.effects)]
         while pending:
             stretch, divisor, effects = pending.pop()
-            original = self._original[stretch].get(
-                self._prover.divisors.get((stretch, divisor), divisor)
-            )
-            if _is_nonzero(divisor) or (
-                original and original.effects <= effects and self._same(stretch, original, divisor)
-            ):
+            earlier = (each for each in among(stretch, divisor) if each.effects <= effects)
+            if _is_nonzero(divisor) or any(self._same(stretch, each, divisor) for each in earlier):
                 continue
             if not stretch.before or divisor.is_local or divisor.depth > MAX_DEPTH:
                 return False
