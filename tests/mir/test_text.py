@@ -169,6 +169,17 @@ def test_spill_code_may_make_a_function_too_long_for_an_aarch64_jump_table():
         mir_in_memory(module)
 
 
+def test_a_variable_sized_object_takes_no_place_in_the_block():
+    keys = """stack:
+  - { id: 0, size: 8, alignment: 8, local-offset: -8 }
+  - { id: 1, type: variable-sized, alignment: 1, local-offset: -16 }
+  - { id: 2, size: 4, alignment: 4, local-offset: -16 }
+  - { id: 3, size: 4, alignment: 4, local-offset: -20 }
+"""
+    written = allocated(module_text("\nbb.0:\n  RET_ReallyLR\n", "aarch64", keys))
+    assert re.findall(r"id: ([0-3]), size: (\d+)", written) == [("0", "8"), ("2", "8"), ("3", "4")]
+
+
 def test_a_constant_that_nothing_reads_is_left_out():
     body = "\nbb.0:\n  %0:gpr64 = MOVi64imm -9187201950435737471\n  RET_ReallyLR\n"
     module = read_mir(module_text(body, "aarch64"))
