@@ -3,6 +3,7 @@
 1. `auction` counts registers and decides where each value has one.
 2. `seating` picks the registers, following copies and moving a value where that is cheaper.
 3. `reseating` tries small groups of values again, to spare moves and callee-saved registers.
+4. `tidying` moves brief values to the registers that have short encodings.
 
 Each decision about one value is exact, a minimum cut on its `web`, given all the others.
 """
@@ -29,6 +30,7 @@ from kempe.allocators.split.pressure import Pressure
 from kempe.allocators.split.record import Spills, write_splits
 from kempe.allocators.split.reseating import Reseating
 from kempe.allocators.split.seating import Seating
+from kempe.allocators.split.tidying import tidy
 from kempe.allocators.split.web import Web, WebBuilder
 from kempe.model.arrays import filled, i64, vec
 from kempe.model.code import WRITE
@@ -98,6 +100,8 @@ class _Attempt:
             reseating = Reseating(seating)
             reseating.spare_moves()
             reseating.close_registers()
+            if not rotate:
+                tidy(board)
             if self.problem.journal is not None:
                 for spills in self.spills:
                     spills.write(self.problem.journal)
