@@ -49,6 +49,13 @@ def test_a_literal_stored_to_a_private_variable_is_a_constant():
     assert leaving("folding", "next") == ["derived = 10", "kept = 1", "new = 10", "old = 1"]
 
 
+def test_an_unnamed_value_in_an_expression_is_not_spelt_like_a_number():
+    body = "%3 = add i32 %0, 1\n%4 = add i32 %0, %1\n%5 = zext i32 %1 to i64\nret void"
+    (function,) = kempe.parse_llvm_ir(f"define void @f(i32 %0, i32 %1) {{\n{body}\n}}")
+    facts = sorted(map(str, kempe.dataflow("available", function)["2"][-1]))
+    assert facts == ["3 = %0 + 1", "4 = %0 + %1", "5 = zext i32 %1 to i64"]
+
+
 def test_a_message_about_allocation_has_the_line_of_the_source():
     status, _, errors = command("alloc", SAMPLES / "module.ll", "-k1", "--promote")
     assert status == 1
