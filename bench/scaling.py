@@ -55,7 +55,7 @@ def main() -> None:
             for size in sorted(set(options.sizes)):
                 text, target = SHAPES[shape](size)
                 source.write_text(text)
-                source.with_suffix(".toml").write_text(kempe.write_target(target))
+                source.with_suffix(".toml").write_text(kempe.format_target(target))
                 for allocator in options.allocators:
                     rounds = options.rounds if size < 1_000_000 else 1
                     point = _mean([_in_new_process(source, allocator) for _ in range(rounds)])

@@ -106,7 +106,7 @@ class Trial:
         path = out / f"{name}.mir"
         path.write_text(f"{self._module.prologue}---\n{culprit.text}\n...\n")
         try:
-            case = Case(name, kempe.write_tac(culprit.function), culprit.function.target, [[]])
+            case = Case(name, kempe.format_tac(culprit.function), culprit.function.target, [[]])
         except kempe.InputError:
             pass  # the MIR reader is at fault
         else:

@@ -155,7 +155,7 @@ def test_a_library_user_allocates_mir_as_the_command_does(capsys):
 def test_a_library_user_runs_and_checks_text():
     text = "\ufefffunc f(a, b):\r\n c = a - b; print c; print a; return b\r\n"
     target = kempe.Target.simple(2)
-    allocated = kempe.write_tac(kempe.allocate(kempe.parse_tac(text[1:], target)[0]))
+    allocated = kempe.format_tac(kempe.allocate(kempe.parse_tac(text[1:], target)[0]))
     assert kempe.run_tac(text, [7, 2]) == kempe.run_tac(allocated, [7, 2]) == ((5, 7), 2)
     kempe.check_tac(text, allocated, target)
     with pytest.raises(kempe.CheckError):

@@ -55,6 +55,8 @@ _HOMES = {
     "draw": "report.draw",
     "dump": "formats.replay",
     "explain": "report.explanation",
+    "format_tac": "formats.tac.writer",
+    "format_target": "formats.target_file",
     "interference": "coloring.interference",
     "listing": "model.listing",
     "liveness": "analysis.liveness",
@@ -71,8 +73,6 @@ _HOMES = {
     "renamed_ssa": "analysis.renaming",
     "run_tac": "formats.whole_text",
     "write": "model.operand",
-    "write_tac": "formats.tac.writer",
-    "write_target": "formats.target_file",
 }
 
 __all__ = sorted(_HOMES)
@@ -105,9 +105,9 @@ if TYPE_CHECKING:
     from kempe.formats.replay import dump as dump
     from kempe.formats.tac.reader import parse_tac as parse_tac
     from kempe.formats.tac.reader import read_tac as read_tac
-    from kempe.formats.tac.writer import write_tac as write_tac
+    from kempe.formats.tac.writer import format_tac as format_tac
+    from kempe.formats.target_file import format_target as format_target
     from kempe.formats.target_file import read_target as read_target
-    from kempe.formats.target_file import write_target as write_target
     from kempe.formats.whole_text import allocate_mir as allocate_mir
     from kempe.formats.whole_text import check_tac as check_tac
     from kempe.formats.whole_text import parse_mir as parse_mir

@@ -31,7 +31,7 @@ def parsed(text, k):
 
 
 def allocated_text(text, k):
-    return kempe.write_tac(kempe.allocate(parsed(text, k), "fast"))
+    return kempe.format_tac(kempe.allocate(parsed(text, k), "fast"))
 
 
 def decisions(text, k):
@@ -66,7 +66,7 @@ def test_a_call_on_a_rare_path_costs_reloads_on_that_path_alone():
 
 def test_rotation_spreads_short_values_over_the_registers():
     function = parsed("func f(a): b = a + 1; c = b + 1; d = c + 1; return d", 4)
-    texts = (kempe.write_tac(kempe.allocate(function, "fast", rotate=on)) for on in (False, True))
+    texts = (kempe.format_tac(kempe.allocate(function, "fast", rotate=on)) for on in (False, True))
     assert [sum(f"r{at}" in text for at in range(4)) for text in texts] == [1, 4]
 
 
@@ -80,7 +80,7 @@ def test_the_journal_names_the_values_that_took_the_registers():
 
 def test_the_journal_changes_nothing():
     journalled, _ = allocate_with(causes.Journal(), parsed(RARE_CALL, 3), "fast", True, False)
-    assert kempe.write_tac(journalled) == allocated_text(RARE_CALL, 3)
+    assert kempe.format_tac(journalled) == allocated_text(RARE_CALL, 3)
 
 
 def rotating_phis(size):

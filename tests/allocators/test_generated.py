@@ -33,7 +33,7 @@ def test_allocated_code_does_what_the_original_does(allocator, family):
             continue
         if failure := case.failure(allocator):
             case, failure = shrink_failure(case, allocator, failure)
-            target = kempe.write_target(case.target)
+            target = kempe.format_target(case.target)
             pytest.fail(f"{case.name}: {failure}\n{case.text}\n{target}", pytrace=False)
 
 
@@ -41,7 +41,7 @@ def test_allocated_code_does_what_the_original_does(allocator, family):
 def test_the_same_input_gives_the_same_output(allocator):
     for case in cases("everything")[:15]:
         first, second = (kempe.allocate(case.functions()[0], allocator) for _ in range(2))
-        assert kempe.write_tac(first) == kempe.write_tac(second)
+        assert kempe.format_tac(first) == kempe.format_tac(second)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_the_generator_makes_every_kind_of_construct(pattern):
 def test_the_comparison_notices_a_missing_reload():
     noticed = tried = 0
     for case in cases("plain")[:60]:
-        text = "".join(kempe.write_tac(kempe.allocate(each)) for each in case.functions())
+        text = "".join(kempe.format_tac(kempe.allocate(each)) for each in case.functions())
         if "# reload" in text:
             tried += 1
             noticed += case.difference(re.sub(r".*# reload.*", "", text)) is not None

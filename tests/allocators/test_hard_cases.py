@@ -23,7 +23,7 @@ class Allocated:
         functions = kempe.parse_tac(text, self.target)
         allocations = [kempe.allocate(each, allocator, effort=effort) for each in functions]
         self.allocation = allocations[0]
-        self.text = "".join(map(kempe.write_tac, allocations))
+        self.text = "".join(map(kempe.format_tac, allocations))
 
     def shows(self, *arguments):
         assert Case("", self.original, self.target, [arguments]).difference(self.text) is None

@@ -21,7 +21,7 @@ def allocations():
         texts.append(command("alloc", MIR, "--allocator", allocator)[1])
         for function in functions:
             allocation = kempe.allocate(function, allocator)
-            texts.append(f"{kempe.write_tac(allocation)}cost {allocation.cost!r}\n")
+            texts.append(f"{kempe.format_tac(allocation)}cost {allocation.cost!r}\n")
     return "".join(texts)
 
 

@@ -81,7 +81,7 @@ def test_parts_in_different_registers_are_joined_by_a_move():
                 placement.assign(live, "r0")
         return placement
 
-    assert "r1 = r2 " in kempe.write_tac(allocated(moving, k=3))
+    assert "r1 = r2 " in kempe.format_tac(allocated(moving, k=3))
 
 
 def test_parts_share_out_the_points_and_the_uses_of_the_whole():

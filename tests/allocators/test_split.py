@@ -69,7 +69,7 @@ def registers_before_the_early_exit(suffix, tail):
         "if a goto done{probability 0.5}",
     ]
     lines += ["work: op start()", *[f"{CALL}, needs_frame", "print a"] * 9, tail, "done: return"]
-    text = kempe.write_tac(allocated("\n".join(lines)))
+    text = kempe.format_tac(allocated("\n".join(lines)))
     assert "print s0" in text
     return set(re.findall(r"\b[rs]\d\b", text.partition("work:")[0]))
 
@@ -98,13 +98,13 @@ def test_a_temporary_leaves_an_argument_in_its_register():
 
 def test_brief_values_take_the_first_register_even_if_copies_want_it_elsewhere():
     lines = ["func f():", "a = op load()", "b = a << 3", "print b", "c = op load()"]
-    text = kempe.write_tac(allocated("\n".join([*lines, "op call(c:(r0))", "return"])))
+    text = kempe.format_tac(allocated("\n".join([*lines, "op call(c:(r0))", "return"])))
     assert "r0 = r0 << 3" in text
 
 
 def test_a_result_takes_the_register_of_its_dying_input():
     lines = ["func f():", "a = op load()", "b = op load()", "op use(a)", "c = b << 3", "return c"]
-    assert "r1 = r1 << 3" in kempe.write_tac(allocated("\n".join(lines)))
+    assert "r1 = r1 << 3" in kempe.format_tac(allocated("\n".join(lines)))
 
 
 def test_a_copy_whose_source_is_read_again_is_still_free():

@@ -6,7 +6,7 @@ import kempe
 
 
 def solve(analysis, text):
-    return kempe.dataflow(analysis, kempe.parse_tac(text)[0])
+    return kempe.dataflow(kempe.parse_tac(text)[0], analysis)
 
 
 def shown(facts):
@@ -119,7 +119,7 @@ def diamond(left, right, *after):
 def test_constants_agree_only_if_they_are_spelt_alike(analysis, left, right):
     function = diamond(lambda: kempe.Constant(left), lambda: kempe.Constant(right))
     expected = [f"x = {left}"] * (repr(left) == repr(right))
-    assert shown(kempe.dataflow(analysis, function)["join"].before) == expected
+    assert shown(kempe.dataflow(function, analysis)["join"].before) == expected
 
 
 @pytest.mark.parametrize("held, folded", [(1.5, ["y = 3.0"]), ("label", [])])
@@ -130,7 +130,7 @@ def test_folding_evaluates_any_numbers_and_nothing_else(held, folded):
     def doubled():
         return kempe.Expression("x * 2.0", ("x", kempe.Constant(2.0)), lambda a, b: a * b)
 
-    after = kempe.dataflow("folding", diamond(constant, constant, doubled))["join"].after
+    after = kempe.dataflow(diamond(constant, constant, doubled), "folding")["join"].after
     assert shown(after) == [f"x = {held}", *folded]
 
 
@@ -138,7 +138,7 @@ def test_expressions_are_the_same_though_their_functions_are_made_afresh():
     def negated():
         return kempe.Expression("-a", ["a"], lambda a: -a)
 
-    result = kempe.dataflow("available", diamond(negated, negated))
+    result = kempe.dataflow(diamond(negated, negated), "available")
     assert shown(result["join"].before) == ["x = -a"]
     assert shown(result.statements("left")[0][1].gen) == ["x = -a"]
 
@@ -168,7 +168,7 @@ class Distance(kempe.Analysis):
 
 def test_gen_kill_runs_on_a_users_graph():
     result = kempe.dataflow(
-        Dominators(), kempe.FlowGraph(0, {0: [1, 2], 1: [2, 3], 2: [1], 9: [3]})
+        kempe.FlowGraph(0, {0: [1, 2], 1: [2, 3], 2: [1], 9: [3]}), Dominators()
     )
     assert {block: set(facts.before) for block, facts in result.items()} == {
         0: set(),
@@ -181,7 +181,7 @@ def test_gen_kill_runs_on_a_users_graph():
 def test_a_users_lattice_runs_backward_for_blocks_and_statements():
     statements = {"a": ["x", "yy"], "b": ["long one"], "c": ["z"]}
     graph = kempe.FlowGraph("a", {"a": "bc", "b": "d", "c": "ad"}, statements)
-    result = kempe.dataflow(Distance(), graph)
+    result = kempe.dataflow(graph, Distance())
     assert [(each, facts.before, facts.after) for each, facts in result.statements("a")] == [
         ("x", 4, 3),
         ("yy", 3, 1),
@@ -194,7 +194,7 @@ def test_an_analysis_that_never_settles_is_an_error():
         initial = int
 
     with pytest.raises(kempe.InputError, match="Longest did not settle"):
-        kempe.dataflow(Longest(), kempe.FlowGraph("a", {"a": "a"}))
+        kempe.dataflow(kempe.FlowGraph("a", {"a": "a"}), Longest())
 
 
 def test_the_trace_starts_optimistic_and_ends_at_the_result():
@@ -224,7 +224,7 @@ def test_deeply_nested_loops_in_any_order_take_a_handful_of_passes(analysis):
 
 def test_a_long_chain_needs_no_recursion():
     chain = kempe.FlowGraph(0, lambda block: [block + 1] * (block < 20_000), lambda _: ["x"])
-    assert kempe.dataflow(Distance(), chain)[0].before == 20_001
+    assert kempe.dataflow(chain, Distance())[0].before == 20_001
 
 
 @pytest.mark.parametrize("analysis", ["live", Dominators, None])

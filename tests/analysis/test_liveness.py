@@ -84,7 +84,7 @@ def test_the_six_sets_solve_their_equations_and_equal_the_general_solvers(phi):
     for seed in range(120):
         drawn = generate(seed).functions()[0]
         live = kempe.liveness(drawn, phi)
-        solved = kempe.dataflow(LiveValues(drawn, phi), drawn)
+        solved = kempe.dataflow(drawn, LiveValues(drawn, phi))
         assert list(solved) == list(live)
         for block, sets in live.items():
             assert (solved[block].before, solved[block].after) == (sets.live_in, sets.live_out)

@@ -32,7 +32,7 @@ def observed(analysis):
     for seed in range(80):
         case = generate(seed, PLAIN_FEATURES)
         functions = case.functions()
-        result = kempe.dataflow(analysis, functions[0])
+        result = kempe.dataflow(functions[0], analysis)
         claims = {block: result.statements(block) for block in result}
         watched = Watched(functions)
         list(watched.run("main", case.runs[0]))

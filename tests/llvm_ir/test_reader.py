@@ -143,7 +143,7 @@ def test_a_call_that_returns_twice_marks_its_function(corners):
 
 
 def test_folding_honours_widths_and_signs(corners):
-    assert dict(kempe.dataflow("folding", corners["fold"])["0"].after) == {
+    assert dict(kempe.dataflow(corners["fold"], "folding")["0"].after) == {
         "wraps": -128,
         "unsigned": 1,
         "signed": -1,
@@ -231,7 +231,7 @@ def test_cpp_with_exceptions_has_the_operands_that_llvm_sees(llvm, flags):
     for each in function, kempe.parse_llvm_ir(text, promote=True)[0]:
         live = kempe.liveness(each)
         assert live["entry"].live_in == {"attempts", "seed"}
-        assert all(list(kempe.dataflow(name, each)) == list(live) for name in ANALYSES)
+        assert all(list(kempe.dataflow(each, name)) == list(live) for name in ANALYSES)
 
 
 def test_a_string_with_a_byte_order_mark_reads_as_its_file_does():

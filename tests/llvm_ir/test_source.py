@@ -42,7 +42,7 @@ def test_a_literal_stored_to_a_private_variable_is_a_constant():
     (function,) = kempe.parse_llvm_ir(VARIABLES)
 
     def leaving(analysis, block):
-        return sorted(map(str, kempe.dataflow(analysis, function)[block][-1]))
+        return sorted(map(str, kempe.dataflow(function, analysis)[block][-1]))
 
     assert leaving("constants", "entry") == ["changed = 2", "kept = 1"]
     assert leaving("constants", "next") == ["kept = 1"]
@@ -52,7 +52,7 @@ def test_a_literal_stored_to_a_private_variable_is_a_constant():
 def test_an_unnamed_value_in_an_expression_is_not_spelt_like_a_number():
     body = "%3 = add i32 %0, 1\n%4 = add i32 %0, %1\n%5 = zext i32 %1 to i64\nret void"
     (function,) = kempe.parse_llvm_ir(f"define void @f(i32 %0, i32 %1) {{\n{body}\n}}")
-    facts = sorted(map(str, kempe.dataflow("available", function)["2"][-1]))
+    facts = sorted(map(str, kempe.dataflow(function, "available")["2"][-1]))
     assert facts == ["3 = %0 + 1", "4 = %0 + %1", "5 = zext i32 %1 to i64"]
 
 

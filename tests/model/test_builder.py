@@ -11,10 +11,10 @@ from kempe import (
     RegisterClass,
     Target,
     allocate,
+    format_tac,
     modify,
     read,
     write,
-    write_tac,
 )
 
 PAIRS = Target(
@@ -218,9 +218,9 @@ def test_allocating_a_function_does_not_change_it():
     builder.jump("jz", to=["entry"], falls_through=True)
     builder.jump("ret")
     function = builder.finish()
-    before = list(function.edges()), write_tac(function)
+    before = list(function.edges()), format_tac(function)
     allocate(function)
-    assert (list(function.edges()), write_tac(function)) == before
+    assert (list(function.edges()), format_tac(function)) == before
 
 
 @pytest.mark.parametrize(("value", "taken"), [("x", "y"), ("z", "wide")])

@@ -71,8 +71,8 @@ def test_a_function_that_is_not_solved_whole_is_improved_by_regions(monkeypatch)
     first, second = (kempe.allocate(each, "optimal", effort=0.7) for _ in range(2))
     assert 0 < first.lower_bound < first.cost < best_heuristic(each)
     assert not first.proved
-    assert case.difference(kempe.write_tac(first)) is None
-    assert kempe.write_tac(first) == kempe.write_tac(second)
+    assert case.difference(kempe.format_tac(first)) is None
+    assert kempe.format_tac(first) == kempe.format_tac(second)
 
 
 def test_ctrl_c_gives_the_best_so_far(monkeypatch):

@@ -30,7 +30,7 @@ def results(function):
         function,
         kempe.allocate(function),
         kempe.liveness(function),
-        kempe.dataflow("liveness", function),
+        kempe.dataflow(function, "liveness"),
         graph,
         kempe.color(graph, 2),
     ]
@@ -72,7 +72,7 @@ def test_a_dataflow_of_ones_own_lattice_is_drawn():
         meet = staticmethod(max)
         transfer = staticmethod(lambda _, value: value + 7)
 
-    result = kempe.dataflow(Depth(), kempe.FlowGraph("a", {"a": ["b"]}))
+    result = kempe.dataflow(kempe.FlowGraph("a", {"a": ["b"]}), Depth())
     assert "14" in texts(kempe.draw(result))
 
 
@@ -106,9 +106,9 @@ def test_the_page_is_the_same_each_time_and_on_several_processes(tmp_path):
 
 def test_drawing_a_function_leaves_its_text_as_it_was():
     (function,) = kempe.read_tac(SPILL)
-    before = kempe.write_tac(function)
+    before = kempe.format_tac(function)
     kempe.explain(function).html()
-    assert kempe.write_tac(function) == before
+    assert kempe.format_tac(function) == before
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_every_value_that_is_spilled_has_a_recorded_reason(allocator):
 def test_recording_changes_no_allocation(allocator):
     for study in generated(allocator):
         plain = kempe.allocate(study.function, allocator)
-        assert kempe.write_tac(plain) == kempe.write_tac(study.allocation)
+        assert kempe.format_tac(plain) == kempe.format_tac(study.allocation)
 
 
 def test_nothing_is_recorded_unless_asked(monkeypatch):
@@ -158,7 +158,7 @@ def test_a_bar_lies_under_every_operand_in_its_location(allocator):
 def test_the_values_costs_add_up_to_the_allocations_less_jumps_and_saved_registers():
     physical_copy = re.compile(r"\$\w+ = \$")
     studies = [
-        s for s in generated("split") if not physical_copy.search(kempe.write_tac(s.function))
+        s for s in generated("split") if not physical_copy.search(kempe.format_tac(s.function))
     ]
     assert len(studies) > 15
     for study in studies:

@@ -68,7 +68,7 @@ class Case:
             allocations = [
                 kempe.allocate(each, allocator, effort=effort) for each in self._functions
             ]
-            difference = self.difference("".join(map(kempe.write_tac, allocations)))
+            difference = self.difference("".join(map(kempe.format_tac, allocations)))
         except Exception as error:
             return Failure(type(error).__name__, str(error))
         return difference and Failure("wrong result", difference)
@@ -78,7 +78,7 @@ class Case:
         path = Path(folder, f"{self.name}-{allocator.replace(':', '-')}.tac")
         path.parent.mkdir(parents=True, exist_ok=True)
         target = path.with_suffix(".toml")
-        target.write_text(kempe.write_target(self.target))
+        target.write_text(kempe.format_target(self.target))
         notes = [
             f"kempe alloc {path.name} --target {target.name} --allocator {allocator}",
             *f"{failure.kind}: {failure.message}".splitlines(),

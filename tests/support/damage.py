@@ -185,8 +185,8 @@ def verdicts(case, allocator, seed, count):
     case.expected()
     case.step_limit //= 5  # damage often makes a loop endless; ten times the steps will show it
     first, *others = [kempe.allocate(function, allocator) for function in case.functions()]
-    rest = "".join(map(kempe.write_tac, others))
-    intact = kempe.write_tac(first)
+    rest = "".join(map(kempe.format_tac, others))
+    intact = kempe.format_tac(first)
     check_text(case.text, intact + rest, case.target)
     for kind in random.sample(KINDS, count):
         rejected = None
@@ -194,7 +194,7 @@ def verdicts(case, allocator, seed, count):
             text = _damaged_text(intact, random, *_OF_THE_TEXT[kind.removeprefix("text: ")])
         elif damaged := _damaged(first._assignment, random, kind):
             rejected = _rejects(check_assignment, damaged)
-            text = kempe.write_tac(kempe.Allocation(first.function, damaged))
+            text = kempe.format_tac(kempe.Allocation(first.function, damaged))
         else:
             continue
         if text not in (None, intact):

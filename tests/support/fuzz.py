@@ -102,7 +102,7 @@ def prepare(name, seed, folder, more_samples=()):
     else:
         case = generate(seed)
         contents, suffix = case.text.encode(), ".tac"
-        target.write_text(kempe.write_target(case.target))
+        target.write_text(kempe.format_target(case.target))
     damaged = _damaged
     if name == "bitcode":
         contents, suffix, damaged = _bitcode(contents), ".bc", _damaged_bits

@@ -1,7 +1,7 @@
 import pytest
 
 import kempe
-from kempe import Constant, FunctionBuilder, Register, Target, parse_tac, read, write, write_tac
+from kempe import Constant, FunctionBuilder, Register, Target, format_tac, parse_tac, read, write
 from kempe.formats.tac.dump import Dump
 from tests.support.cases import Case
 from tests.support.generate import generate
@@ -30,7 +30,7 @@ def test_a_dump_replays_as_the_same_problem(first):
     for seed in range(first, first + 40):
         case = generate(seed)
         function = case.functions()[0]
-        for text in (write_tac(function), str(Dump(function).routine)):
+        for text in (format_tac(function), str(Dump(function).routine)):
             assert problem(*parse_tac(text, case.target)) == problem(function), seed
 
 
@@ -55,12 +55,12 @@ def hosts_function():
 
 def test_any_keys_and_names_can_be_dumped():
     function = hosts_function()
-    text = write_tac(function)
+    text = format_tac(function)
     assert problem(*parse_tac(text, function.target)) == problem(function)
-    assert text == write_tac(hosts_function())
+    assert text == format_tac(hosts_function())
 
 
 def test_a_hosts_allocation_runs_as_its_dump_does():
     function = hosts_function()
-    case = Case("host", write_tac(function), function.target, [[n, 2] for n in range(6)])
-    assert case.difference(write_tac(kempe.allocate(function))) is None
+    case = Case("host", format_tac(function), function.target, [[n, 2] for n in range(6)])
+    assert case.difference(format_tac(kempe.allocate(function))) is None

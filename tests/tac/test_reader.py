@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 import kempe
-from kempe import Constant, InputError, Register, Target, modify, parse_tac, read, write, write_tac
+from kempe import Constant, InputError, Register, Target, format_tac, modify, parse_tac, read, write
 from kempe.formats.tac.interpreter import Interpreter
 from kempe.formats.tac.program import load_program
 from tests.support.generate import generate
@@ -51,7 +51,7 @@ def statements(text):
 def test_text_as_people_type_it_reads_like_clean_text(text, tmp_path):
     path = tmp_path / "typed.tac"
     path.write_bytes(text.encode())
-    assert write_tac(*kempe.read_tac(path)) == CLEAN
+    assert format_tac(*kempe.read_tac(path)) == CLEAN
 
 
 @pytest.mark.parametrize(

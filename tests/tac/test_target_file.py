@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from kempe import Costs, InputError, RegisterClass, Target, read_target, write_target
+from kempe import Costs, InputError, RegisterClass, Target, format_target, read_target
 from tests.support.generate import FEATURES
 from tests.support.targets import generated_target
 
@@ -66,7 +66,7 @@ def test_a_written_target_reads_back_the_same(reading):
     targets = [Target(odd[0], dict.fromkeys(odd, odd), units={odd[1]: odd[2:]})]
     targets += [generated_target(Random(seed), FEATURES) for seed in range(20)]
     for target in targets:
-        assert described(reading(write_target(target))) == described(target)
+        assert described(reading(format_target(target))) == described(target)
 
 
 @pytest.mark.parametrize(

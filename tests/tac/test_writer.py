@@ -30,13 +30,13 @@ def bare(text):
 def test_plain_text_is_allocated_in_plain_spelling():
     for seed in range(40):
         for function in generate(seed, PLAIN_FEATURES).functions():
-            for line in bare(kempe.write_tac(kempe.allocate(function))):
+            for line in bare(kempe.format_tac(kempe.allocate(function))):
                 assert any(re.fullmatch(pattern, line) for pattern in LINES), line
 
 
 def test_allocated_text_passes_the_check_of_outside_allocations():
     for case in map(generate, range(30)):
-        allocated = "".join(kempe.write_tac(kempe.allocate(each)) for each in case.functions())
+        allocated = "".join(kempe.format_tac(kempe.allocate(each)) for each in case.functions())
         check_text(case.text, allocated, case.target, "original", "allocated")
 
 
@@ -49,7 +49,7 @@ def with_edits(text, positions):
     for position in positions(function._code):
         assignment.add_edit(position, flat.MOVE, 0, 1, 0, 0)
     assignment.seal()
-    return kempe.write_tac(Allocation(function, assignment))
+    return kempe.format_tac(Allocation(function, assignment))
 
 
 def edges_of_branches(code):

@@ -25,7 +25,7 @@ __all__ = ["AllocateRegistersPass"]
 _COPIES = (riscv.MVOp, riscv.FMVOp, riscv.FMvDOp, riscv.ParallelMovOp)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AllocateRegistersPass(ModulePass):
     """Allocates registers with Kempe, with spills, calls, several blocks, and the stack frame.
 

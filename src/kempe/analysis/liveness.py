@@ -186,7 +186,7 @@ class _Solved:
 
     def __init__(self, function: Function, rules: LiveValues) -> None:
         self._keys = function._code.block_keys
-        self._result = dataflow(rules, function)
+        self._result = dataflow(function, rules)
 
     def live_in(self, block: int) -> Values:
         return frozenset(self._result[self._keys[block]].before)

@@ -88,9 +88,9 @@ def _mir(arguments: argparse.Namespace, batch: Batch) -> list[Any]:
 
 def _writer(kind: str) -> Callable[[Allocation], str]:
     if kind == "tac":
-        from kempe.formats.tac.writer import write_tac
+        from kempe.formats.tac.writer import format_tac
 
-        return write_tac
+        return format_tac
     from kempe.formats.llvm_ir.listing import listing
 
     return listing

@@ -41,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _solved(function: Function, arguments: argparse.Namespace) -> Dataflow:
     if arguments.analysis == "liveness":
-        return dataflow(LiveValues(function, arguments.phi), function)
-    return dataflow(arguments.analysis, function)
+        return dataflow(function, LiveValues(function, arguments.phi))
+    return dataflow(function, arguments.analysis)
 
 
 def _named(facts: Facts) -> dict[str, object]:

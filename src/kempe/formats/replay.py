@@ -5,8 +5,8 @@ import pathlib
 from urllib.parse import quote
 
 from kempe.formats.files import Path, replacing
-from kempe.formats.tac.writer import write_tac
-from kempe.formats.target_file import write_target
+from kempe.formats.tac.writer import format_tac
+from kempe.formats.target_file import format_target
 from kempe.model.errors import InputError
 from kempe.model.function import Function
 
@@ -18,7 +18,7 @@ def dump(function: Function, folder: Path) -> pathlib.Path:
     if not isinstance(function, Function):
         raise InputError(f"only a Function can be dumped, not {function!r}")
     stem = quote(function.name, safe="", errors="backslashreplace")[:_MAX_STEM] or "function"
-    texts = {"tac": write_tac(function), "toml": write_target(function.target)}
+    texts = {"tac": format_tac(function), "toml": format_target(function.target)}
     try:
         os.makedirs(folder, exist_ok=True)
         for extension, text in texts.items():

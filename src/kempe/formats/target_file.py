@@ -38,7 +38,7 @@ def read_target(path: Path) -> Target:
     raise InputError(cause, file, line)
 
 
-def write_target(target: Target) -> str:
+def format_target(target: Target) -> str:
     """The text of a file that `read_target` reads back."""
     checked_target(target)
     lines = [f"format = {FORMAT}", f"name = {_string(target.name)}"]

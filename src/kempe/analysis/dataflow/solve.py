@@ -116,7 +116,7 @@ class Dataflow(Mapping[Any, Facts], Drawn):
         return Facts(gen, kill, analysis._shown(before), analysis._shown(after))
 
 
-def dataflow(analysis: str | GenKill | Analysis[Any], program: Function | FlowGraph) -> Dataflow:
+def dataflow(program: Function | FlowGraph, analysis: str | GenKill | Analysis[Any]) -> Dataflow:
     """Solves an analysis of your own, or a built-in one on a Function.
 
     Those are "liveness", "reaching" (definitions), "available" (expressions), "constants",
@@ -131,7 +131,7 @@ def dataflow(analysis: str | GenKill | Analysis[Any], program: Function | FlowGr
             raise InputError(f"{analysis} needs a Function, not a {type(program).__name__}")
         key = (Dataflow, analysis)
         if key not in program._results:
-            program._results[key] = dataflow(ANALYSES[analysis](program), program)
+            program._results[key] = dataflow(program, ANALYSES[analysis](program))
         found: Dataflow = program._results[key]
         return found
     graph = program if isinstance(program, FlowGraph) else flow_graph(program)

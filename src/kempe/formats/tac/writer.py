@@ -26,7 +26,7 @@ _COMMENT_COLUMN = 28
 _KEPT_MARKS = ("out", "inout", "undefined", "early")
 
 
-def write_tac(subject: Function | Allocation) -> str:
+def format_tac(subject: Function | Allocation) -> str:
     """A Function as text that `parse_tac` reads back, or an Allocation as allocated text.
 
     Instructions that did not come from such text are written as opaque operations.

@@ -32,7 +32,7 @@ class _Trace:
     def __init__(self, function: Function, name: str) -> None:
         self._function = function
         self._name = name
-        self._result = dataflow(name, function)
+        self._result = dataflow(function, name)
         self.facts: dict[Hashable, int] = {}
         start, *passes = self._result.passes
         self._start = [
