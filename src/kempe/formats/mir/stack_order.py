@@ -30,7 +30,7 @@ def in_layout_order(stack: str, frame: str, free_id: int) -> str:
         depth = _number(_DEPTH, entry)
         if protector_id and not protector and _ID.findall(entry)[:1] == protector_id:
             protector = entry
-        elif depth and _SIZE.search(entry):  # one of variable size has none
+        elif depth and _number(_SIZE, entry):  # one of variable size has none
             block[depth] = entry
         else:
             others.append(entry)
