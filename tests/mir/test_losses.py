@@ -164,6 +164,19 @@ def test_a_long_block_is_copied_by_aarch64s_own_instructions(cc, tmp_path):
     assert "cpyfp" in (tmp_path / "p.out").read_text()
 
 
+def test_only_code_that_names_no_library_routine_is_outlined(cc, tmp_path):
+    source = "".join(
+        f"""void wide{n}(long double *p) {{ p[0] = p[1] + p[2]; p[3] = p[4] * p[0]; use(p, {n}); }}
+        int small{n}(int a, int b) {{ return (a * 77 ^ b) / (b - 9) * (a >> 3) + {n}; }}"""
+        for n in range(6)
+    )
+    assert cc("aarch64", "-S -Oz", source) == 0
+    own, first, outlined = (tmp_path / "p.out").read_text("latin-1").partition("\nOUTLINED_")
+    assert first
+    assert own.count("bl\t__addtf3") == own.count("bl\t__multf3") == 6
+    assert "sdiv" in outlined
+
+
 def test_an_aarch64_jump_table_that_would_stay_wide_is_done_without(cc, tmp_path):
     cases = "".join(f"case {n}: v[{n}] = x * {n}; v[0] = 0; break;" for n in range(16))
     source = f"void f(int x, volatile int *v) {{ switch (x) {{ {cases} }} }}"

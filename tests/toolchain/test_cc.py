@@ -188,6 +188,7 @@ def test_variables_have_places_for_a_debugger_without_optimisation(cc, llvm):
         ("-flto pick.c", "pick.c: -flto is not supported"),
         ("-fstack-usage pick.c", "-fstack-usage is not supported"),
         ("-mretpoline pick.c", "-mretpoline is not supported"),
+        ("--target=aarch64-linux-gnu -moutline pick.c", "-moutline is not supported"),
         ("-m32 pick.c", "unsupported target 'i386"),
         ("--target=riscv64-linux-gnu -march=rv64gcv -O2 vector.c", "in add: .*RVV"),
     ],

@@ -80,6 +80,8 @@ _THUNKS = {
     "+lvi-cfi": "-mlvi-cfi",
     "+retpoline-indirect-calls": "-mretpoline",
 }
+# Only functions compiled with -Oz are guarded from what the outliner does to MIR's symbols.
+_OUTLINES_ALL = ("-enable-machine-outliner", "-enable-machine-outliner=always")
 _SEPARATE = frozenset(
     {"-D", "-I", "-MT", "-U", "-dependency-file", "-include", "-iquote", "-isystem"}
     | {"-main-file-name", "-mllvm", "-mrelocation-model", "-o", "-split-dwarf-file"}
@@ -141,8 +143,10 @@ class CompileJob:
 
     def _refuse_what_would_be_lost(self) -> None:
         lost = []
-        for name, _ in self._options:
+        for name, value in self._options:
             key, _, joined = name.partition("=")
+            if value in _OUTLINES_ALL:
+                lost.append("-moutline")
             if key == "-flto":
                 raise InputError("-flto is not supported: the linker would allocate the registers")
             if key in _REFUSED and joined != "none":

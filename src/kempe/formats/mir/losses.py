@@ -90,6 +90,11 @@ def make_good(sections: dict[str, str]) -> None:
         sections["frameInfo"] = _ADJUSTS_STACK.sub(r"\1true", sections["frameInfo"])
 
 
+def must_not_be_outlined(attributes: str, document: str) -> bool:
+    """llc frees a name such as `&memcpy` with its function, though outlined code still uses it."""
+    return "minsize" in attributes and " &" in document
+
+
 def _spelled_out(zero_vector: re.Match[str]) -> str:
     count, kind = zero_vector.groups()
     zero = "0" if kind.startswith("i") else "null" if kind == "ptr" else "0.0"

@@ -1,4 +1,4 @@
-"""A MIR file: the IR module's document, which is copied as it is, and one for each function."""
+"""A MIR file: the IR module's document, and one for each function."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from kempe.formats.files import check_line_length
 from kempe.formats.llvm_ir.syntax import plain
 from kempe.formats.mir.architectures import ARCHITECTURES
 from kempe.formats.mir.function import Definition, MirFunction
+from kempe.formats.mir.losses import must_not_be_outlined
 from kempe.model.errors import InputError
 
 _TRIPLE = re.compile(r'target triple = "([^"\n]*)"')
@@ -48,7 +49,24 @@ def read_mir(text: str, file: str | None = None) -> MirModule:
             raise InputError(f"the IR module defines no function `{name[:200]}`", file, line + 1)
         keys = document[document.find("\n") + 1 :]
         functions.append(MirFunction(name, keys, file, line + 1, definitions[name]))
-    return MirModule(ir + "\n...\n", functions)
+    return MirModule(_prologue(ir, functions), functions)
+
+
+def _prologue(ir: str, functions: list[MirFunction]) -> str:
+    """The IR module as it is, but for a mark on each function that must be kept whole."""
+    whole = {
+        each.name
+        for each in functions
+        if must_not_be_outlined(each.definition.attributes, each.text)
+    }
+
+    def marked(line: re.Match[str]) -> str:
+        if plain(line[2]) not in whole:
+            return line[0]
+        after = _GROUP_NAME.sub(r' \1 "nooutline"', line[3], count=1)
+        return line[0].removesuffix(line[3]) + after
+
+    return (_DEFINITION.sub(marked, ir) if whole else ir) + "\n...\n"
 
 
 def _cleaned(text: str, file: str | None) -> str:
