@@ -102,11 +102,12 @@ class Computes:
 def diamond(left, right, *after):
     """Each arm writes x by an expression, and then each of `after` writes a y."""
     builder = kempe.FunctionBuilder("f")
+    builder.parameters("a")
     builder.label("top")
     builder.jump("if", to=["left", "right"])
     for label, make in ("left", left), ("right", right):
         builder.label(label)
-        builder.instruction(Computes(make), [kempe.write("x")])
+        builder.instruction(Computes(make), [kempe.write("x"), kempe.read("a")])
         builder.jump("goto", to=["join"])
     builder.label("join")
     for make in after:
@@ -180,7 +181,7 @@ def test_gen_kill_runs_on_a_users_graph():
 
 def test_a_users_lattice_runs_backward_for_blocks_and_statements():
     statements = {"a": ["x", "yy"], "b": ["long one"], "c": ["z"]}
-    graph = kempe.FlowGraph("a", {"a": "bc", "b": "d", "c": "ad"}, statements)
+    graph = kempe.FlowGraph("a", {"a": ["b", "c"], "b": ["d"], "c": ["a", "d"]}, statements)
     result = kempe.dataflow(graph, Distance())
     assert [(each, facts.before, facts.after) for each, facts in result.statements("a")] == [
         ("x", 4, 3),
@@ -194,7 +195,7 @@ def test_an_analysis_that_never_settles_is_an_error():
         initial = int
 
     with pytest.raises(kempe.InputError, match="Longest did not settle"):
-        kempe.dataflow(kempe.FlowGraph("a", {"a": "a"}), Longest())
+        kempe.dataflow(kempe.FlowGraph("a", {"a": ["a"]}), Longest())
 
 
 def test_the_trace_starts_optimistic_and_ends_at_the_result():
@@ -231,3 +232,59 @@ def test_a_long_chain_needs_no_recursion():
 def test_what_is_no_analysis_is_an_input_error(analysis):
     with pytest.raises(kempe.InputError):
         solve(analysis, "x = 1")
+
+
+class Seen(kempe.Analysis):
+    """Changes its sets in place, as a first attempt often does."""
+
+    initial = boundary = set
+
+    def meet(self, first, second):
+        first.update(second)
+        return first
+
+    def transfer(self, statement, value):
+        value.add(statement)
+        return value
+
+
+def test_an_analysis_may_change_its_sets_in_place():
+    successors = {"a": ["b", "c"], "b": ["d"], "c": ["d"]}
+    result = kempe.dataflow(kempe.FlowGraph("a", successors, lambda at: [at, at.upper()]), Seen())
+    assert {block: "".join(sorted(facts.before)) for block, facts in result.items()} == {
+        "a": "",
+        "b": "Aa",
+        "c": "Aa",
+        "d": "ABCabc",
+    }
+    assert [len(facts.after) for _, facts in result.statements("b")] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"gen": lambda self, block: block}, r"gen\('top'\) must give a list"),
+        ({"kill": lambda self, block: None}, r"kill\('top'\) must give a list"),
+        ({"gen": lambda self, block: [[block]]}, "a fact must be hashable"),
+        ({"on_edge": lambda self, source, target: [source]}, "on_edge must give a pair"),
+        ({"must": lambda self: False}, "must be True or False, not a method"),
+        ({"depends_on": lambda self, fact: [fact]}, "needs statements that have `writes`"),
+    ],
+)
+def test_a_mistake_in_an_analysis_is_named(members, cause):
+    mistaken = type("Mistaken", (Dominators,), members)
+    with pytest.raises(kempe.InputError, match=cause):
+        kempe.dataflow(kempe.FlowGraph("top", {"top": ["end"]}), mistaken())
+
+
+def test_a_name_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(kempe.InputError, match=r"successors\('top'\) must give a list"):
+        kempe.FlowGraph("top", {"top": "end"})
+
+
+def test_an_expression_of_a_value_that_is_not_read_is_an_error():
+    def negated():
+        return kempe.Expression("-b", ["b"])
+
+    with pytest.raises(kempe.InputError, match="has the input 'b'"):
+        kempe.dataflow(diamond(negated, negated), "available")

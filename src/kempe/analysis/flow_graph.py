@@ -27,7 +27,8 @@ class FlowGraph:
         self._predecessors: dict[Hashable, list[Hashable]] = {entry: []}
         found = [entry]
         for block in found:
-            self._successors[block] = tuple(dict.fromkeys(following(block)))
+            targets = listed(following(block), "successors", block)
+            self._successors[block] = tuple(dict.fromkeys(targets))
             for target in self._successors[block]:
                 if target not in self._predecessors:
                     self._predecessors[target] = []
@@ -36,17 +37,30 @@ class FlowGraph:
         self.blocks: tuple[Any, ...] = tuple(found)
 
     def successors(self, block: Hashable) -> tuple[Any, ...]:
-        return self._successors[block]
+        return self._successors[self._own(block)]
 
     def predecessors(self, block: Hashable) -> tuple[Any, ...]:
-        return tuple(self._predecessors[block])
+        return tuple(self._predecessors[self._own(block)])
 
     def statements(self, block: Hashable) -> tuple[Any, ...]:
-        if block not in self._successors:
-            raise KeyError(block)
-        if block not in self._statements:
-            self._statements[block] = tuple(self._read_statements(block))
+        if self._own(block) not in self._statements:
+            self._statements[block] = listed(self._read_statements(block), "statements", block)
         return self._statements[block]
+
+    def _own(self, block: Hashable) -> Hashable:
+        if block not in self._successors:
+            raise InputError(f"there is no block {block!r} that the entry reaches")
+        return block
+
+
+def listed(given: Iterable[Any], source: str, *arguments: object) -> tuple[Any, ...]:
+    """What the user's `source(*arguments)` gave. A string is one name, not a list of letters."""
+    if type(given) not in (tuple, list) and (
+        isinstance(given, str) or not isinstance(given, Iterable)
+    ):
+        call = f"{source}({', '.join(map(repr, arguments))})"
+        raise InputError(f"{call} must give a list or another iterable, not {given!r}")
+    return tuple(given)
 
 
 def visiting_orders(graph: FlowGraph, backward: bool) -> tuple[list[Hashable], list[Hashable]]:

@@ -165,8 +165,9 @@ class Liveness(Mapping[Any, BlockLiveness], Drawn):
 
     def _backwards(self, block: Hashable) -> Iterator[tuple[Statement, set[Hashable]]]:
         """Each statement, last first, with what is live after it. The set is reused."""
+        statements = self._graph.statements(block)
         live = set(self[block].live_out)
-        for statement in reversed(self._graph.statements(block)):
+        for statement in reversed(statements):
             yield statement, live
             live.difference_update(self._rules.kill(statement))
             live.update(self._rules.gen(statement))
@@ -203,7 +204,7 @@ def liveness(function: Function, phi: str = "edge") -> Liveness:
     an edge to itself, which is unsafe and only for comparison.
     """
     if not isinstance(function, Function):
-        raise InputError(f"liveness needs a Function, not a {type(function).__name__}")
+        raise InputError(f"a Function is needed, not {type(function).__name__}")
     if phi not in PHI_CONVENTIONS:
         raise InputError(f"phi must be one of {', '.join(PHI_CONVENTIONS)}, not {phi!r}")
     if (Liveness, phi) not in function._results:

@@ -12,7 +12,7 @@ from kempe.model.operand import Constant
 
 
 class Expression:
-    """A computation that depends on nothing but its `inputs`, each a value or a Constant.
+    """A computation that depends on nothing but its `inputs`, each a value, a Constant or None.
 
     `evaluate` takes a number for each input and gives the result, or None if there is none. Two
     expressions are the same if their text and inputs are.
@@ -90,7 +90,15 @@ class Statement:
             return None
         method = getattr(self.instruction.payload, "expression", None)
         found = method() if callable(method) else None
-        return found if isinstance(found, Expression | Constant) else None
+        if not isinstance(found, Expression):
+            return found if isinstance(found, Constant) else None
+        for each in found.inputs:
+            if is_value(each) and each not in self.reads:
+                raise InputError(
+                    f"the expression of `{self}` has the input {each!r},"
+                    " which is neither a value that it reads nor a Constant"
+                )
+        return found
 
     def __str__(self) -> str:
         if self.instruction is not None:
@@ -107,8 +115,6 @@ PhiInputs = dict[tuple[Hashable, Hashable], list[tuple[Hashable, Hashable]]]
 
 def flow_graph(function: Function) -> FlowGraph:
     """The reachable blocks in source order, with their Statements."""
-    if not isinstance(function, Function):
-        raise InputError(f"a Function is needed, not a {type(function).__name__}")
     if FlowGraph not in function._results:
         code = function._code
         keys = code.block_keys
@@ -148,8 +154,8 @@ def phi_inputs(function: Function) -> PhiInputs:
     return found
 
 
-def is_value(phi_input: Hashable) -> bool:
-    return phi_input is not None and not isinstance(phi_input, Constant)
+def is_value(term: Hashable) -> bool:
+    return term is not None and not isinstance(term, Constant)
 
 
 def operand_values(code: Code, instruction: int, flag: int) -> tuple[Hashable, ...]:

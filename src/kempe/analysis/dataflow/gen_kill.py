@@ -12,7 +12,7 @@ from itertools import compress
 from typing import Any, TypeVar
 
 from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis
-from kempe.analysis.flow_graph import FlowGraph
+from kempe.analysis.flow_graph import FlowGraph, listed
 from kempe.model.errors import InputError
 
 MAX_BITS = 2_000_000_000  # blocks times facts; the solver keeps four such tables
@@ -54,6 +54,8 @@ class GenKill(ABC):
         return (), ()
 
     def _written_by(self, statement: Any) -> Iterable[Hashable]:
+        if not hasattr(statement, "writes"):
+            raise InputError(f"depends_on needs statements that have `writes`, not {statement!r}")
         written: Iterable[Hashable] = statement.writes
         return written
 
@@ -111,20 +113,17 @@ class BitProblem(Analysis[int]):
         self.backward = problem.backward
         self._problem = problem
         effects = {
-            block: [
-                (statement, tuple(problem.gen(statement)), tuple(problem.kill(statement)))
-                for statement in graph.statements(block)
-            ]
+            block: [self._asked(statement) for statement in graph.statements(block)]
             for block in graph.blocks
         }
         edges = {
-            (block, target): [tuple(facts) for facts in problem.on_edge(block, target)]
+            (block, target): self._asked_of_edge(block, target)
             for block in graph.blocks
             for target in graph.successors(block)
         }
-        boundary = tuple(problem.boundary())
+        boundary = listed(problem.boundary(), "boundary")
         mentions = [boundary, *(facts for effect in edges.values() for facts in effect)]
-        mentions += [facts for listed in effects.values() for each in listed for facts in each[1:]]
+        mentions += [facts for own in effects.values() for each in own for facts in each[1:]]
         self._number_facts(mentions, len(graph.blocks))
         self._boundary = _bits_at([self.numbers[fact] for fact in boundary])
         self._edges = {
@@ -132,7 +131,7 @@ class BitProblem(Analysis[int]):
             for edge, (gen, kill) in edges.items()
             if gen or kill
         }
-        self._summaries = {block: self._composed(listed) for block, listed in effects.items()}
+        self._summaries = {block: self._composed(own) for block, own in effects.items()}
 
     def initial(self) -> int:
         return (1 << len(self.facts)) - 1 if self._problem.must else 0
@@ -165,8 +164,21 @@ class BitProblem(Analysis[int]):
     def _shown(self, value: int) -> FactSet:
         return FactSet(self, value)
 
+    def _asked(self, statement: Any) -> tuple[Any, Any, Any]:
+        gen = listed(self._problem.gen(statement), "gen", statement)
+        return statement, gen, listed(self._problem.kill(statement), "kill", statement)
+
+    def _asked_of_edge(self, source: Hashable, target: Hashable) -> list[tuple[Any, ...]]:
+        effect = self._problem.on_edge(source, target)
+        if not isinstance(effect, tuple | list) or len(effect) != 2:
+            raise InputError(f"on_edge must give a pair, the gen and the kill, not {effect!r}")
+        return [listed(facts, "each half of on_edge", source, target) for facts in effect]
+
     def _number_facts(self, mentions: list[tuple[Hashable, ...]], block_count: int) -> None:
-        name_of = {fact: "" for facts in mentions for fact in facts}
+        try:
+            name_of = {fact: "" for facts in mentions for fact in facts}
+        except TypeError as error:
+            raise InputError(f"a fact must be hashable: {error}") from error
         if block_count * len(name_of) > MAX_BITS:
             raise InputError(
                 f"{block_count:,} blocks times {len(name_of):,} facts"
@@ -176,7 +188,9 @@ class BitProblem(Analysis[int]):
         self.facts = sorted(name_of, key=name_of.__getitem__)
         self.names = [name_of[fact] for fact in self.facts]
         self.numbers: dict[object, int] = {fact: at for at, fact in enumerate(self.facts)}
-        self._depends_on = [tuple(self._problem.depends_on(fact)) for fact in self.facts]
+        self._depends_on = [
+            listed(self._problem.depends_on(fact), "depends_on", fact) for fact in self.facts
+        ]
         self._dependents: dict[Hashable, list[int]] = {}
         for number, values in enumerate(self._depends_on):
             for value in values:
@@ -189,8 +203,7 @@ class BitProblem(Analysis[int]):
         }
 
     def _effect_of(self, statement: Any) -> tuple[int, int]:
-        problem = self._problem
-        return self._composed([(statement, problem.gen(statement), problem.kill(statement))])
+        return self._composed([self._asked(statement)])
 
     def _composed(self, effects: Sequence[tuple[Any, Any, Any]]) -> tuple[int, int]:
         """Goes against the flow: a fact is generated unless what follows has killed it."""

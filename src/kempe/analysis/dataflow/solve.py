@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from kempe.analysis.dataflow import classic
 from kempe.analysis.dataflow.folding import FoldedConstants
 from kempe.analysis.dataflow.gen_kill import BitProblem, GenKill
-from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis, Solver
+from kempe.analysis.dataflow.solver import WHOLE_BLOCK, Analysis, Solver, unshared
 from kempe.analysis.flow_graph import FlowGraph
 from kempe.analysis.statements import flow_graph
 from kempe.model.display import Drawn
@@ -43,8 +44,8 @@ class Pass(NamedTuple):
 
     visited: tuple[Any, ...]
     changed: tuple[Any, ...]
-    before: dict[Any, Any]
-    after: dict[Any, Any]
+    before: Mapping[Any, Any]
+    after: Mapping[Any, Any]
 
 
 class Dataflow(Mapping[Any, Facts], Drawn):
@@ -69,7 +70,7 @@ class Dataflow(Mapping[Any, Facts], Drawn):
     def __repr__(self) -> str:
         return f"<Dataflow: {len(self)} blocks>"
 
-    def statements(self, block: Hashable) -> list[tuple[Any, Facts]]:
+    def statements(self, block: Hashable) -> tuple[tuple[Any, Facts], ...]:
         """Each statement of a block with its Facts."""
         analysis = self._analysis
         statements = self.graph.statements(block)
@@ -78,14 +79,14 @@ class Dataflow(Mapping[Any, Facts], Drawn):
         values = list(
             accumulate(
                 statements[::step],
-                lambda value, each: analysis.transfer(each, value),
+                lambda value, each: analysis.transfer(each, unshared(value)),
                 initial=first,
             )
         )[::step]
-        return [
+        return tuple(
             (statement, self._facts(block, statement, values[at], values[at + 1]))
             for at, statement in enumerate(statements)
-        ]
+        )
 
     @cached_property
     def passes(self) -> tuple[Pass, ...]:
@@ -96,7 +97,9 @@ class Dataflow(Mapping[Any, Facts], Drawn):
         def snapshot(visited: list[Hashable], changed: list[Hashable]) -> Pass:
             before = {block: shown(value) for block, value in solver.before.items()}
             after = {block: shown(value) for block, value in solver.after.items()}
-            return Pass(tuple(visited), tuple(changed), before, after)
+            return Pass(
+                tuple(visited), tuple(changed), MappingProxyType(before), MappingProxyType(after)
+            )
 
         found = [snapshot([], [])]
         before, after = dict(solver.before), dict(solver.after)
@@ -122,6 +125,10 @@ def dataflow(program: Function | FlowGraph, analysis: str | GenKill | Analysis[A
     Those are "liveness", "reaching" (definitions), "available" (expressions), "constants",
     "folding" (constants, through arithmetic) and "busy" (very busy expressions).
     """
+    if not isinstance(program, Function | FlowGraph):
+        raise InputError(
+            f"dataflow takes a Function or a FlowGraph first, not {type(program).__name__}"
+        )
     if isinstance(analysis, str):
         if analysis not in ANALYSES:
             raise InputError(
@@ -134,9 +141,14 @@ def dataflow(program: Function | FlowGraph, analysis: str | GenKill | Analysis[A
             program._results[key] = dataflow(program, ANALYSES[analysis](program))
         found: Dataflow = program._results[key]
         return found
+    if not isinstance(analysis, GenKill | Analysis):
+        raise InputError(f"give a name or an instance of GenKill or Analysis, not {analysis!r}")
+    for flag in ("backward", "must"):
+        if callable(getattr(analysis, flag, None)):
+            raise InputError(
+                f"{type(analysis).__name__}.{flag} must be True or False, not a method"
+            )
     graph = program if isinstance(program, FlowGraph) else flow_graph(program)
     if isinstance(analysis, GenKill):
         analysis = BitProblem(analysis, graph)
-    if not isinstance(analysis, Analysis):
-        raise InputError(f"give a name or an instance of GenKill or Analysis, not {analysis!r}")
     return Dataflow(analysis, graph)

@@ -8,6 +8,7 @@ those edges run forward.
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
 from functools import reduce
 from heapq import heappop, heappush
 from typing import Any, Generic, TypeVar
@@ -21,8 +22,9 @@ T = TypeVar("T")
 class Analysis(ABC, Generic[T]):
     """A dataflow problem over a lattice of your own. For sets of facts, see GenKill.
 
-    Values are compared with `==` and must not be changed in place. `max_passes`, plus one for
-    each block, is where the solver gives up on an analysis that does not settle.
+    Values are compared with `==`. The methods get a shallow copy of a set, dict or list, and must
+    change nothing else in place. `max_passes`, plus one for each block, is where the solver gives
+    up on an analysis that does not settle.
     """
 
     backward = False
@@ -63,6 +65,11 @@ class Analysis(ABC, Generic[T]):
 
 
 WHOLE_BLOCK = object()
+
+
+def unshared(value: T) -> T:
+    """A value that an analysis may change in place, as `live.add(x)` does, and harm no other."""
+    return copy(value) if isinstance(value, (set, dict, list)) else value
 
 
 class Solver(Generic[T]):
@@ -113,18 +120,18 @@ class Solver(Generic[T]):
         if analysis.backward:
             inputs, outputs, statements = self.after, self.before, statements[::-1]
             arriving = [
-                analysis.transfer_edge(block, target, outputs[target])
+                analysis.transfer_edge(block, target, unshared(outputs[target]))
                 for target in graph._successors[block]
-            ] or [analysis.boundary()]
+            ] or [unshared(analysis.boundary())]
         else:
             inputs, outputs = self.before, self.after
             arriving = [
-                analysis.transfer_edge(source, block, outputs[source])
+                analysis.transfer_edge(source, block, unshared(outputs[source]))
                 for source in graph._predecessors[block]
             ]
             if block == graph.entry:
-                arriving.append(analysis.boundary())
+                arriving.append(unshared(analysis.boundary()))
         inputs[block] = reduce(analysis.meet, arriving)
         old = outputs[block]
-        outputs[block] = analysis.transfer_block(block, statements, inputs[block])
+        outputs[block] = analysis.transfer_block(block, statements, unshared(inputs[block]))
         return bool(outputs[block] != old)
