@@ -103,7 +103,7 @@ def test_dsatur_colours_a_crown_with_two_colours():
 
 
 def test_dsatur_spills_the_lighter_node():
-    triangle = kempe.Graph(["ab", "bc", "ac"], weights={"a": 1, "b": 5, "c": 9})
+    triangle = kempe.Graph([("a", "b"), ("b", "c"), ("a", "c")], weights={"a": 1, "b": 5, "c": 9})
     assert kempe.color(triangle, 2, method="dsatur").spilled == ("a",)
 
 
@@ -203,7 +203,7 @@ def test_ranges_with_too_many_clashes_to_list_still_count_them():
 
 def test_networkx_round_trip_keeps_nodes_edges_and_weights():
     pytest.importorskip("networkx")
-    graph = kempe.Graph(["ab"], nodes="cab", weights={"a": 2.5})
+    graph = kempe.Graph([("a", "b")], nodes="cab", weights={"a": 2.5})
     again = kempe.Graph.from_networkx(graph.to_networkx())
     assert (again.nodes, [*again.edges()], again.weight("a")) == (graph.nodes, [("a", "b")], 2.5)
 
@@ -245,3 +245,8 @@ def test_a_missing_solver_is_named_with_its_extra(monkeypatch):
 def test_bad_arguments_are_input_errors(attempt):
     with pytest.raises(kempe.InputError):
         attempt()
+
+
+def test_an_adjacency_dict_is_not_taken_for_pairs_of_letters():
+    with pytest.raises(kempe.InputError, match="'t1' is a string"):
+        kempe.Graph({"t1": ["t2"], "t2": ["t1"]})

@@ -193,3 +193,10 @@ def test_allocating_loads_nothing_of_the_report():
         "assert not [m for m in sys.modules if m.startswith(('kempe.report', 'jinja2'))]"
     )
     subprocess.run([sys.executable, "-c", script, "alloc", SPILL, "-k", "3"], check=True)
+
+
+@pytest.mark.parametrize("name", ["ranges.png", "report.PDF"])
+def test_a_page_is_not_written_under_the_name_of_another_format(name, tmp_path):
+    status, _, errors = command("explain", SPILL, "-o", tmp_path / name)
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert "a page as .html, or a picture as .svg" in errors

@@ -52,6 +52,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     title = os.path.basename(display_name(arguments.file))
     extension = os.path.splitext(arguments.output or "")[1].lower()
+    if extension in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise InputError("explain writes a page as .html, or a picture as .svg", arguments.output)
     is_picture = arguments.picture or extension == ".svg"
     studies: Sequence[AnyStudy]
     if options.input_format(arguments) in GRAPHS:

@@ -11,7 +11,9 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     """Adds `-k` and `--target`."""
     either = parser.add_mutually_exclusive_group()
     either.add_argument("-k", type=positive, help="a machine with the registers r0 to r(K-1)")
-    either.add_argument("--target", metavar="FILE.toml", help="the machine that FILE describes")
+    either.add_argument(
+        "--target", metavar="FILE.toml", help="the machine that this file describes"
+    )
 
 
 def chosen_target(arguments: argparse.Namespace) -> Target | None:

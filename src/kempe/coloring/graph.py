@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,7 +35,7 @@ class Graph(Drawn):
         try:
             number = {node: at for at, node in enumerate(dict.fromkeys(nodes))}
             self._ends = vec[i64](
-                [number.setdefault(node, len(number)) for u, v in edges for node in (u, v)]
+                [number.setdefault(node, len(number)) for u, v in _pairs(edges) for node in (u, v)]
             )
         except (TypeError, ValueError) as error:
             raise InputError(f"edges must be pairs of hashable nodes: {error}") from None
@@ -74,6 +75,8 @@ class Graph(Drawn):
     @classmethod
     def from_networkx(cls, graph: Any, weight: str = "weight") -> "Graph":
         """Takes any networkx graph; `weight` names the nodes' attribute. Directions are lost."""
+        if not callable(getattr(graph, "nodes", None)):
+            raise InputError(f"from_networkx takes a networkx graph, not {type(graph).__name__}")
         weights = dict(graph.nodes(data=weight, default=1))
         return cls(graph.edges(), nodes=weights, weights=weights)
 
@@ -181,6 +184,15 @@ def check_range(key: Hashable, begin: Any, end: Any) -> None:
     if end <= begin:
         fault = "empty" if end == begin else "reversed"
         raise InputError(f"range {key} is {fault}: it must end after {begin}, but ends at {end}")
+
+
+def _pairs(edges: Iterable[tuple[Hashable, Hashable]]) -> Iterator[tuple[Hashable, Hashable]]:
+    """Refuses names, such as the keys of an adjacency dict: "t1" would join "t" to "1"."""
+    rest = iter(edges)
+    first = list(islice(rest, 1))
+    if first and isinstance(first[0], str):
+        raise ValueError(f"{first[0]!r} is a string")
+    return chain(first, rest)
 
 
 def _is_number(given: Any) -> bool:

@@ -47,7 +47,7 @@ class Totals:
 
     def as_json(self) -> dict[str, Any]:
         counts = {name: self.figures[name] for name in _COUNTS + _BOUNDS if name in self.figures}
-        return {**counts, "seconds": {phase: self.figures[phase] for phase in _PHASES}}
+        return {**counts, "seconds": {phase: round(self.figures[phase], 6) for phase in _PHASES}}
 
     def __str__(self) -> str:
         counts = ((name, self.figures[name]) for name in _COUNTS[1:-1])
