@@ -201,6 +201,7 @@ def test_numbers_that_are_equal_but_spelt_differently_are_different_constants():
         lambda allocation, edge: allocation.on_edge(edge[:2]),
         lambda allocation, edge: allocation.at_end([edge.source]),
         lambda allocation, edge: allocation.before(edge),
+        lambda allocation, edge: allocation.steps(edge),
         lambda allocation, _: allocation.function.register_class([]),
     ],
 )
@@ -210,7 +211,16 @@ def test_an_allocation_answers_only_for_what_is_in_its_function(ask):
     builder.block("exit")
     function = builder.finish()
     with pytest.raises(InputError, match=r"is not an|has no"):
-        ask(allocate(function), next(function.edges()))
+        ask(allocate(function), function.edges()[0])
+
+
+def test_instructions_edges_and_steps_can_be_indexed_and_read_twice():
+    builder = started()
+    jump = builder.jump("jz", to=["entry"], falls_through=True)
+    builder.jump("ret")
+    function = builder.finish()
+    assert function.instructions("entry") == allocate(function).steps("entry") == (jump,)
+    assert function.edges("entry")[1].number == 1
 
 
 def test_allocating_a_function_does_not_change_it():

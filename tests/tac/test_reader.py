@@ -126,7 +126,7 @@ def test_a_phis_label_covers_the_unlabelled_code_after_it():
 def test_a_label_is_told_from_a_pin(text, blocks, operand):
     function = only(text)
     assert function.blocks == blocks
-    assert next(function.instructions()).operands == (operand,)
+    assert function.instructions()[0].operands == (operand,)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_label_is_told_from_a_pin(text, blocks, operand):
     ],
 )
 def test_marks_become_constraints(text, operands):
-    assert next(only(text).instructions()).operands == operands
+    assert only(text).instructions()[0].operands == operands
 
 
 def test_only_unconstrained_constants_and_copies_are_cheap_and_copies():

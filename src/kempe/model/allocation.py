@@ -1,6 +1,6 @@
 """A finished allocation, seen through the user's own keys."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -87,13 +87,15 @@ class Allocation(Drawn):
         number = self.function._edge_number(edge)
         return self._edits(flat.edge_position(self._code, number))
 
-    def steps(self, block: Hashable) -> Iterator[Instruction | Edit]:
+    def steps(self, block: Hashable) -> tuple[Instruction | Edit, ...]:
         """The block's new contents in order: the instructions that stay, and the edits."""
+        last = self.at_end(block)
+        steps: list[Instruction | Edit] = []
         for instruction in self.function.instructions(block):
-            yield from self.before(instruction)
+            steps += self.before(instruction)
             if not self.is_removed(instruction):
-                yield instruction
-        yield from self.at_end(block)
+                steps.append(instruction)
+        return (*steps, *last)
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:

@@ -1,6 +1,6 @@
 """A finished function, seen through the user's own keys."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -161,14 +161,13 @@ class Function(Drawn):
     def register_class(self, value: Hashable) -> str:
         return self._code.class_of(self._value(value)).name
 
-    def instructions(self, block: Hashable | None = None) -> Iterator[Instruction]:
+    def instructions(self, block: Hashable | None = None) -> tuple[Instruction, ...]:
         """The instructions of a block, or of the whole function, in source order."""
         code = self._code
         first = int(code.hidden_entry) if block is None else self._block(block)
         end = code.block_count if block is None else first + 1
-        return (
-            Instruction(code, at) for at in range(code.block_start[first], code.block_start[end])
-        )
+        numbers = range(code.block_start[first], code.block_start[end])
+        return tuple([Instruction(code, at) for at in numbers])
 
     def phis(self, block: Hashable) -> tuple[Hashable, ...]:
         """The values that the block's phis define. Their inputs are on the edges."""
@@ -177,12 +176,12 @@ class Function(Drawn):
         phis = code.phi_value[code.phi_start[number] : code.phi_start[number + 1]]
         return tuple(code.value_keys[value] for value in phis)
 
-    def edges(self, block: Hashable | None = None) -> Iterator[Edge]:
+    def edges(self, block: Hashable | None = None) -> tuple[Edge, ...]:
         """The edges that leave a block, or all edges."""
         code = self._code
         first = int(code.hidden_entry) if block is None else self._block(block)
         end = code.block_count if block is None else first + 1
-        return (self._edge(at) for at in range(code.edge_start[first], code.edge_start[end]))
+        return tuple(map(self._edge, range(code.edge_start[first], code.edge_start[end])))
 
     def __repr__(self) -> str:
         return f"<Function {self.name}: {len(self.blocks)} blocks>"

@@ -101,7 +101,7 @@ def _crowds(function: Function) -> Iterator[_Crowd]:
 
 
 def _recomputable(function: Function) -> set[Hashable]:
-    instructions = list(function.instructions())
+    instructions = function.instructions()
     writes = Counter(at.value for each in instructions for at in each.operands if at.writes)
     cheap = (each.operands[0].value for each in instructions if each.is_cheap)
     return {value for value in cheap if writes[value] == 1}
