@@ -172,3 +172,22 @@ def test_a_dump_stays_in_its_folder_whatever_the_name(tmp_path):
     path = kempe.dump(builder.finish(), tmp_path / "new")
     assert path.parent == tmp_path / "new"
     assert len(kempe.read_tac(path, kempe.read_target(path.with_suffix(".toml")))) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: kempe.read_tac(None), "a path must be"),
+        (lambda: kempe.read_target(3), "a path must be"),
+        (lambda: kempe.read_ranges(sys.stdin), "a path must be"),
+        (lambda: kempe.read_dimacs([]), "a path must be"),
+        (lambda: kempe.read_llvm_ir(b"define"), "a path must be"),
+        (lambda: kempe.dump(kempe.parse_tac("return")[0], None), "a path must be"),
+        (lambda: kempe.parse_tac("return", warn=True), "warn must be a function"),
+        (lambda: kempe.read_dimacs("absent.col", warn=True), "warn must be a function"),
+        (lambda: kempe.parse_tac("x = 1", live_out=None), "live_out must be a list"),
+    ],
+)
+def test_a_readers_argument_of_the_wrong_type_is_an_input_error(call, message):
+    with pytest.raises(kempe.InputError, match=message):
+        call()

@@ -149,6 +149,11 @@ def test_other_targets_are_refused(march):
         RegisterAllocator(api.get_arch(march))
 
 
+def test_a_targets_name_does_not_stand_for_the_target():
+    with pytest.raises(kempe.InputError, match="get_arch"):
+        RegisterAllocator("x86_64")
+
+
 def test_a_frame_that_riscv_cannot_address_is_refused(monkeypatch):
     text = CROWDED.replace("SIXTEEN(HEAR, x)", "u32 room[500]; room[a] = b; SIXTEEN(HEAR, x)")
     with pytest.raises(kempe.AllocationError, match="in crowded: its frame is over"):

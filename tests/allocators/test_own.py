@@ -109,6 +109,7 @@ def test_a_use_in_a_loop_costs_more():
         (lambda p, r: p.assign("sum", "r1"), "'sum' is not a LiveRange"),
         (lambda p, r: p.free(problem_of()[1]["n"]), "is not a LiveRange of this function"),
         (lambda p, r: p.unassign(r["sum"]), "has no register to give up"),
+        (lambda p, r: r["sum"].split([8, 12]), "takes integers"),
     ],
 )
 def test_a_mistake_is_explained_at_its_line_and_changes_nothing(mistake, message):

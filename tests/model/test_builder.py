@@ -152,6 +152,9 @@ def joining(*steps, **edge):
         ([lambda b: b.copy("copy", modify("x"), "y")], "modifies only a part"),
         ([lambda b: b.copy("copy", read("x"), "y")], "one write and then one read"),
         ([lambda b: b.finish()], "already finished"),
+        ([lambda b: b.instruction([write("x")])], "payload first"),
+        ([lambda b: b.jump([read("x")], to=["entry"])], "payload first"),
+        ([lambda b: FunctionBuilder(PAIRS)], "name, and then its target"),
         ([lambda b: b.instruction("op", None)], "operands must be a list"),
         ([lambda b: b.instruction("op", read("x"))], "operands must be a list"),
         ([lambda b: b.instruction("op", {read("x"), read("y")})], "operands must be a list"),
@@ -244,6 +247,13 @@ def test_a_fault_in_a_phi_names_its_line(value, taken):
     builder.line = 99
     with pytest.raises(InputError, match=r"^line 7: "):
         builder.finish()
+
+
+def test_a_bare_register_may_be_a_parameter():
+    builder = FunctionBuilder("f", PAIRS)
+    builder.parameters(Register("d"))
+    builder.block("entry")
+    assert allocate(builder.finish()).parameters == ("d",)
 
 
 def test_a_function_needs_a_block():

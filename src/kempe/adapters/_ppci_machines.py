@@ -191,6 +191,8 @@ class RiscV(Machine):
 
 
 def machine_for(arch: Any) -> Machine:
+    if not hasattr(arch, "make_id_str"):
+        raise kempe.InputError(f"arch must be what ppci.api.get_arch returns, not {arch!r}")
     name = arch.make_id_str()
     if name not in _MACHINES:
         raise kempe.InputError(f"Kempe allocates for ppci's {' and '.join(_MACHINES)}, not {name}")

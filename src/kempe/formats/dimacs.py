@@ -13,6 +13,7 @@ from kempe.formats.files import (
     Path,
     check_line_count,
     check_line_length,
+    check_warn,
     display_name,
     lines_of,
     read_text,
@@ -27,6 +28,7 @@ MAX_LINES = 2 * MAX_EDGES
 
 def read_dimacs(path: Path, *, warn: Callable[[str], object] | None = None) -> Graph:
     """Reads a `.col` file. Nodes are the integers from 1. `warn` is told what was ignored."""
+    check_warn(warn)
     file = display_name(path)
     text = read_text(path, MAX_FILE_SIZE)
     check_line_count(text, MAX_LINES, file)

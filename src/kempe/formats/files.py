@@ -5,7 +5,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Literal, TextIO
 
@@ -22,6 +22,8 @@ Path = str | os.PathLike[str]
 
 def display_name(path: Path) -> str:
     """What messages call the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path must be a string or a Path, not {type(path).__name__}")
     return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
 
 
@@ -64,6 +66,11 @@ def plain_text(text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"the text must be a string, not {type(text).__name__}")
     return plain_newlines(text.removeprefix("\N{BYTE ORDER MARK}"))
+
+
+def check_warn(warn: Callable[[str], object] | None) -> None:
+    if warn is not None and not callable(warn):
+        raise InputError(f"warn must be a function that takes a message, not {warn!r}")
 
 
 def plain_newlines(text: str) -> str:

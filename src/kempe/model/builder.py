@@ -29,6 +29,8 @@ class FunctionBuilder:
     """
 
     def __init__(self, name: str, target: Target | None = None) -> None:
+        if isinstance(name, Target):
+            raise InputError("FunctionBuilder takes the function's name, and then its target")
         self.file: str | None = None
         self.line: int | None = None
         self._target = target_or_default(target)
@@ -65,7 +67,8 @@ class FunctionBuilder:
         if self._blocks or self._code.instruction_count:
             raise self._error("give the parameters once, before the first block")
         operands = [
-            each if isinstance(each, Operand) else write(each, memory=True) for each in parameters
+            each if isinstance(each, Operand) else write(each, memory=type(each) is not Register)
+            for each in parameters
         ]
         self._add("parameters", operands, (), flags.PARAMETERS)
 
@@ -211,6 +214,8 @@ class FunctionBuilder:
         code = self._code
         destroyed = self._clobbers(clobbers) if clobbers else NONE
         listed = self._listed(operands, "the operands must be a list")
+        if not listed and type(payload) is list and payload and type(payload[0]) is Operand:
+            raise self._error("give the instruction's payload first, and then its operands")
         if self.line is not None and type(self.line) is not int:
             raise self._error(f"`line` must be a whole number or None, not {self.line!r}")
         index = code.add_instruction(payload, bits, destroyed, self.line or 0)

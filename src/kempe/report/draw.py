@@ -36,7 +36,7 @@ def draw(result: Drawable, picture: str | None = None, *, around: Hashable = Non
     if isinstance(result, Graph):
         return picture_of(GraphStudy(result, None), picture, around)
     if not isinstance(result, Function | Liveness | Dataflow):
-        raise InputError(f"there is no picture of a {type(result).__name__}")
+        raise InputError(f"there is no picture of the type {type(result).__name__}")
     _chosen(picture, ["flow"], around)
     if isinstance(result, Dataflow):
         return flow.of_dataflow(result)

@@ -1,10 +1,10 @@
 """A user's answer. Each change is validated at once, so an error names the line that made it."""
 
-import sys
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from operator import itemgetter
 
+from kempe.allocators.own.mistakes import mistake
 from kempe.allocators.own.ranges import LiveRange, Problem
 from kempe.allocators.points import POINTS
 from kempe.model.code import physical
@@ -146,11 +146,7 @@ class Placement:
         return self._machine.register_number[register]
 
     def _mistake(self, cause: str) -> CheckError:
-        caller = sys._getframe()
-        while caller.f_back and caller.f_globals is globals():
-            caller = caller.f_back
-        cause = f"in {self.problem.function.name}: {cause}"
-        return CheckError(cause, caller.f_code.co_filename, caller.f_lineno)
+        return mistake(self.problem.function.name, cause)
 
 
 def _within(held: list[_Held], start: int, end: int) -> Iterator[LiveRange]:

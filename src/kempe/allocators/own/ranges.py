@@ -8,6 +8,7 @@ from operator import index
 from typing import NamedTuple
 
 from kempe.allocators import problem as plain
+from kempe.allocators.own.mistakes import mistake
 from kempe.allocators.points import POINTS
 from kempe.model.code import READ, WRITE
 from kempe.model.function import Function
@@ -93,7 +94,11 @@ class LiveRange:
 
         Each part may have a register of its own, or none.
         """
-        cuts = sorted({index(point) // POINTS * POINTS for point in points})
+        try:
+            cuts = sorted({index(point) // POINTS * POINTS for point in points})
+        except TypeError:
+            cause = "`split` takes integers, each as an argument of its own: `split(*points)`"
+            raise mistake(self._problem.plain.source.name, cause) from None
         parts: dict[int, list[tuple[int, int]]] = {}  # by the number of cuts before them
         for start, end in self.segments:
             first = bisect_right(cuts, start)

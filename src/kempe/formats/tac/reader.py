@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from kempe.analysis.live_sets import LiveSets
-from kempe.formats.files import Path, display_name, plain_text, read_text
+from kempe.formats.files import Path, check_warn, display_name, plain_text, read_text
 from kempe.formats.tac import syntax
 from kempe.formats.tac.lowering import lowered
 from kempe.formats.tac.names import is_identifier
@@ -45,6 +45,7 @@ def parse_tac(
     `live_out` names what is live where the text ends with no `return`. `warn` is called with a
     message for each name that may be read before it is written. Messages name `file`.
     """
+    check_warn(warn)
     text, target = plain_text(text), target_or_default(target)
     with paused_collector():
         routines = read_routines(text, target, live_out, file)
@@ -54,6 +55,8 @@ def parse_tac(
 def read_routines(
     text: str, target: Target, live_out: Iterable[str], file: str | None
 ) -> list[Routine]:
+    if not isinstance(live_out, Iterable):
+        raise InputError(f"live_out must be a list of names, not {live_out!r}")
     routines = parse_routines(text, file, target._machine.register_number)
     if names := [live_out] if isinstance(live_out, str) else list(live_out):
         _add_exits(routines, names)
