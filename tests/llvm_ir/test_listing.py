@@ -39,3 +39,15 @@ def test_long_lists_fit_two_registers_and_each_operand_and_edit_is_listed():
         *(allocation.spills, allocation.reloads, allocation.moves, allocation.recomputes)
     ]
     assert allocation.recomputes
+
+
+def test_a_phi_tells_an_unnamed_value_from_a_number():
+    text = """define i32 @f(i32 %0, i1 %1) {
+      br i1 %1, label %3, label %4
+    3:
+      br label %4
+    4:
+      %5 = phi i32 [ %0, %2 ], [ 0, %3 ]
+      ret i32 %5
+    }"""
+    assert "phi(2: %0, 3: 0)" in listing(kempe.allocate(kempe.parse_llvm_ir(text)[0]))

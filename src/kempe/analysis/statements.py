@@ -1,5 +1,6 @@
 """A function as the classic analyses see it: reachable blocks of statements over values."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
@@ -9,6 +10,8 @@ from kempe.model.errors import InputError
 from kempe.model.function import Function, Instruction
 from kempe.model.machine import NONE
 from kempe.model.operand import Constant
+
+_NUMERIC = re.compile(r"-?\d|(?:true|false)$")
 
 
 class Expression:
@@ -103,7 +106,9 @@ class Statement:
     def __str__(self) -> str:
         if self.instruction is not None:
             return str(self.instruction.payload).strip()
-        inputs = (f"{source}: {'?' if each is None else each}" for source, each in self._inputs)
+        inputs = (
+            f"{source}: {'?' if each is None else spelt(each)}" for source, each in self._inputs
+        )
         return f"{self.writes[0]} = phi({', '.join(dict.fromkeys(inputs))})"
 
     def __repr__(self) -> str:
@@ -152,6 +157,11 @@ def phi_inputs(function: Function) -> PhiInputs:
             for source, taken in statement._inputs:
                 found.setdefault((source, block), []).append((statement.writes[0], taken))
     return found
+
+
+def spelt(term: Hashable) -> str:
+    """Where a constant may stand, a name that could be read as one has LLVM's `%`."""
+    return f"%{term}" if isinstance(term, str) and _NUMERIC.match(term) else str(term)
 
 
 def is_value(term: Hashable) -> bool:

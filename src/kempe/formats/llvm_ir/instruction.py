@@ -6,13 +6,12 @@ from collections.abc import Callable, Hashable
 from functools import cache
 
 from kempe.analysis.dataflow.variables import Access
-from kempe.analysis.statements import Expression
+from kempe.analysis.statements import Expression, spelt
 from kempe.formats.llvm_ir.syntax import NAME, plain
 from kempe.formats.tac.arithmetic import quotient
 from kempe.model.operand import Constant
 
 _INTEGER = r"-?\d{1,40}|true|false"
-_NUMERIC = re.compile(r"-?\d|(?:true|false)$")
 _TERM = rf"(%{NAME}|{_INTEGER})"
 _FLAGS = r"(?: (?:nuw|nsw|exact|disjoint|nneg|samesign))*"
 _BINARY = re.compile(rf"(\w+){_FLAGS}(?: (\w+))? i(\d+) {_TERM}, {_TERM}")
@@ -89,12 +88,12 @@ class IrInstruction:
         if (match := _BINARY.fullmatch(self.text, start)) and int(match[3]) <= _MAX_WIDTH:
             name = match[2] or match[1]
             left, right = term(match[4]), term(match[5])
-            text = f"{_spelt(left)} {_OPERATIONS[name][0]} {_spelt(right)}"
+            text = f"{spelt(left)} {_OPERATIONS[name][0]} {spelt(right)}"
             return Expression(text, (left, right), _binary(name, int(match[3])))
         text = ""
         at = start
         for mention in self.mentions[1:]:
-            text += self.text[at : mention.start()] + _spelt(plain(mention[1]))
+            text += self.text[at : mention.start()] + spelt(plain(mention[1]))
             at = mention.end()
         text += self.text[at:]
         if match := _SELECT.fullmatch(self.text, start):
@@ -116,11 +115,6 @@ def term(text: str) -> Hashable:
     if text in ("true", "false"):
         return Constant(int(text == "true"))
     return Constant(int(text) if re.fullmatch(_INTEGER, text) else text)
-
-
-def _spelt(key: Hashable) -> str:
-    """In an expression, a name that could be read as a number keeps its `%`."""
-    return f"%{key}" if isinstance(key, str) and _NUMERIC.match(key) else str(key)
 
 
 def _signed(number: int, width: int) -> int:
