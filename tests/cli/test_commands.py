@@ -138,6 +138,7 @@ def test_a_workers_error_is_reported_like_any_other():
         ("alloc gcd.tac -k 2 --allocator best", 2, "best"),
         ("alloc gcd.txt -k 2", 2, "give --format"),
         ("alloc gcd.tac -k 2 --stats no/such.json", 2, "no/such.json: No such file"),
+        ("check gcd.mir gcd.tac -k 2", 2, "gcd.mir: this command reads .tac"),
         ("run gcd.tac 1", 2, r"gcd takes 2 arguments \(a, b\), not 1"),
         ("run gcd.tac 1 x", 2, "'x' is not an integer"),
         ("run gcd.tac 9 6 --steps 3", 2, "did not end within 3 steps"),

@@ -1,6 +1,7 @@
 """`kempe check`: judges an allocation of three-address text, whoever made it."""
 
 import argparse
+import os
 
 from kempe.cli import options, programs, target_options
 from kempe.formats.files import STANDARD_STREAM, display_name, read_text
@@ -24,6 +25,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("say which machine the allocation is for, with -k or --target")
     if arguments.original == arguments.allocated == STANDARD_STREAM:
         raise InputError("only one of the two files can be standard input")
+    for path in (arguments.original, arguments.allocated):
+        # Any other name will do, since the text comes from anyone's tool.
+        if not arguments.format and os.path.splitext(path)[1].lower() in (".ll", ".bc", ".mir"):
+            raise InputError("this command reads .tac; rename the file or give --format", path)
     original, allocated = display_name(arguments.original), display_name(arguments.allocated)
     check_text(
         read_text(arguments.original, MAX_FILE_SIZE),

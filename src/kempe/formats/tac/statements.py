@@ -84,6 +84,9 @@ def _command(tokens: Tokens) -> Statement:
         return Statement(syntax.NEXT)
     if tokens.peek().lower() in (syntax.CALL, syntax.OPAQUE):
         return _invocation(tokens, ())
+    if tokens.peek(1) in OPERATORS or tokens.peek(1) == "'":  # as in `x += 1` and `x' = x`
+        tokens.at += 1
+        raise tokens.unexpected("`=`")
     raise tokens.unexpected("a statement")
 
 
@@ -152,6 +155,8 @@ def _assignment_sign(tokens: Tokens) -> None:
 def _index(tokens: Tokens) -> Term:
     tokens.expect("[")
     index = tokens.term()
+    if tokens.peek() in OPERATORS:
+        raise tokens.error("compute the index in a statement of its own")
     tokens.expect("]")
     return index
 
