@@ -140,6 +140,14 @@ def test_objects_in_a_small_frame_keep_their_distances(built):
     assert execute(TARGETS["aarch64"], binary) == "1 2 3 4 " * 3
 
 
+@pytest.mark.parametrize("name", ["aarch64", "riscv64"])
+def test_padding_leaves_buffers_on_the_word_boundaries_that_clang_gives_them(built, name):
+    source = """
+        APART long past_word(char *at) { __asm__("" : "+r"(at)); return (long)at % 8; }
+        int main(void) { char a[64], b[64]; printf("%ld %ld", past_word(a), past_word(b)); }"""
+    assert execute(TARGETS[name], built(name, "", source)) == "0 0"
+
+
 @pytest.mark.parametrize("size", [24, 88])
 @pytest.mark.parametrize("name", TARGETS)
 def test_the_byte_after_an_array_is_the_stack_protectors(built, name, size):

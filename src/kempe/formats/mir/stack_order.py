@@ -48,11 +48,10 @@ def _as_one_block(block: dict[int, str], protector: str, free_id: int) -> list[s
     if protector:
         listed = [_ALIGNMENT.sub(f" {alignment}", protector, count=1)]
     else:
-        listed = [
-            # Where there is no protector, llc puts a small object in a hole among saved registers.
-            f"\n  - {{ id: {free_id}, size: 8, alignment: 8 }}",
-            f"\n  - {{ id: {free_id + 1}, size: 1, alignment: {alignment} }}",
-        ]
+        # Where there is no protector, llc puts a small object in a hole among saved registers.
+        listed = [f"\n  - {{ id: {free_id}, size: 8, alignment: 8 }}"]
+        if alignment > 8:
+            listed.append(f"\n  - {{ id: {free_id + 1}, size: 1, alignment: {alignment} }}")
     for depth, entry in sorted(block.items()):
         listed.append(_SIZE.sub(f" {depth - above}", entry, count=1))
         above = depth
