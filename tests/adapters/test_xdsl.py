@@ -28,7 +28,7 @@ def allocated(text, before=(), after=(), xlen=4, **options):
     module.verify()
     passes = get_all_passes()
     for name in (*before, None, *after):
-        (passes[name]()() if name else AllocateRegistersPass(xlen, **options)).apply(
+        (passes[name]()() if name else AllocateRegistersPass(xlen=xlen, **options)).apply(
             context, module
         )
     module.verify()
