@@ -1,7 +1,8 @@
-"""Fixtures for the tests that need outside programs."""
+"""What the tests need of their surroundings."""
 
 import os
 import shutil
+import signal
 from importlib.util import find_spec
 
 import pytest
@@ -15,6 +16,11 @@ def lacking(reason):
     if os.environ.get("KEMPE_REQUIRE_TOOLS"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+def pytest_configure():
+    """A job that a script starts with `&` ignores Ctrl-C, which some tests send and wait for."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -196,12 +196,7 @@ def test_a_closed_pipe_is_quiet():
 def test_an_interrupted_run_ends_its_workers_and_keeps_the_output(jobs, stop):
     Path("out").write_text("precious")
     line = [sys.executable, "-c", STALLING, "alloc", "many.tac", "-k2", "-j", jobs, "-oout"]
-    with subprocess.Popen(
-        line,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.send_signal(stop)
         # The pipes close only once every worker has gone too.
