@@ -39,7 +39,10 @@ _CSMITH_HEADERS = "-I/usr/include/csmith"
 
 
 def csmith_program(seed: int) -> Program:
-    """A random program. About one in ten never ends, and gives way to another."""
+    """A random program, beside its `output` when gcc builds it for this machine.
+
+    About one in ten never ends, and gives way to another.
+    """
 
     def generate(folder: Path) -> None:
         folder.mkdir()
@@ -48,12 +51,14 @@ def csmith_program(seed: int) -> Program:
             run("env", "-C", folder, installed("csmith"), "--seed", str(attempt), "-o", source.name)
             run("gcc", "-w", _CSMITH_HEADERS, source, "-o", binary)
             try:
-                run("prlimit", "--cpu=1", binary)
+                done = run("prlimit", "--cpu=1", binary)
             except ToolError:
                 continue
+            (folder / "output").write_text(done.stdout)
+            binary.unlink()
             return
 
-    library = partial(cached, cache_folder() / "sources" / f"csmith-{seed}", generate)
+    library = partial(cached, cache_folder() / "sources" / "csmith" / str(seed), generate)
     return Program(f"csmith-{seed}", "random.c", library, (_CSMITH_HEADERS, "-w"))
 
 

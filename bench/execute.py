@@ -44,9 +44,11 @@ def gcc(target: Target, is_cxx: bool) -> str:
     return installed(prefix + ("g++" if is_cxx else "gcc"))
 
 
-def link(target: Target, objects: Sequence[Path], output: Path, is_cxx: bool = False) -> Path:
+def link(
+    target: Target, objects: Sequence[Path], output: Path, is_cxx: bool = False, static: bool = True
+) -> Path:
     # A 32-bit machine has no instruction for some atomic operations.
-    run(gcc(target, is_cxx), "-static", *objects, "-lm", "-latomic", "-o", output)
+    run(gcc(target, is_cxx), *["-static"] * static, *objects, "-lm", "-latomic", "-o", output)
     return output
 
 
@@ -66,7 +68,7 @@ def execute(
     if counted:
         command = [emulator(target), "-plugin", f"{counting_plugin()},out=counts", *command]
     elif not is_native(target):
-        command = [emulator(target), *command]
+        command = [emulator(target), "-L", f"/usr/{target.triple}", *command]
     try:
         done = subprocess.run(
             command,

@@ -1,8 +1,8 @@
-"""Runs independent jobs on threads, and goes on past those that fail."""
+"""Runs independent jobs side by side, and goes on past those that fail."""
 
 import sys
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -12,10 +12,12 @@ from kempe import KempeError
 T = TypeVar("T")
 
 
-def run_jobs(jobs: Mapping[str, Callable[[], T]], threads: int) -> dict[str, T]:
+def run_jobs(
+    jobs: Mapping[str, Callable[[], T]], workers: int, kind: type[Executor] = ThreadPoolExecutor
+) -> dict[str, T]:
     """The results by name. A failure is told on standard error, and its name is left out."""
     results = {}
-    pool = ThreadPoolExecutor(threads)
+    pool = kind(workers)
     try:
         futures = {name: pool.submit(job) for name, job in jobs.items()}
         for name, future in tqdm(futures.items(), disable=None, leave=False):

@@ -22,8 +22,12 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     except FileNotFoundError:
         raise MissingToolError(f"{words[0]} is not installed") from None
     if done.returncode != 0:
-        said = done.stderr.strip()
-        if len(said) > _SHOWN:
-            said = f"{said[: _SHOWN // 4]}\n[...]\n{said[-_SHOWN * 3 // 4 :]}"
+        said = shortened(done.stderr)
         raise ToolError(f"{shlex.join(words)} ended with status {done.returncode}:\n{said}")
     return done
+
+
+def shortened(said: str) -> str:
+    if len(said) > _SHOWN:
+        said = f"{said[: _SHOWN // 4]}\n[...]\n{said[-_SHOWN * 3 // 4 :]}"
+    return said.strip()

@@ -1,8 +1,9 @@
-"""Runs generated functions through allocators, the checker and the interpreter.
+"""Runs generated programs through the allocators and the checker, and then beside their originals.
 
-    python -m bench.soak --seeds 100000 -j 2
+    python -m bench.soak --seeds 300000 -j 2
 
-Each failure is shrunk and saved as a `.tac` file with its target beside it.
+The seeds take the allocators in turn. Each failure that has a text is shrunk, and saved as a `.tac`
+file with its target beside it.
 """
 
 import argparse
@@ -15,49 +16,49 @@ from multiprocessing import Pool
 
 from tqdm import tqdm
 
-from tests.support.allocators import HEURISTICS
-from tests.support.generate import ALL_FEATURES, generate
+from bench.output import markdown
+from tests.support.cases import Case
+from tests.support.families import FAMILIES, drawn
 from tests.support.shrink import shrink_failure
 
 
-def main():
-    arguments = _parser().parse_args()
-    signal.signal(signal.SIGALRM, _time_out)
+def main(argv=None):
+    arguments = _parser().parse_args(argv)
     seeds = range(arguments.first, arguments.first + arguments.seeds)
-    counts = Counter()
+    programs, functions, failures = Counter(), Counter(), Counter()
     with ExitStack() as stack:
-        judge = partial(_failures, arguments)
+        judge = partial(_judged, arguments)
         results = map(judge, seeds)
         if arguments.jobs > 1:
-            pool = Pool(arguments.jobs, signal.signal, (signal.SIGALRM, _time_out))
-            results = stack.enter_context(pool).imap(judge, seeds, 16)
-        for found in tqdm(results, total=len(seeds), unit=" seeds", disable=None, leave=False):
-            for seed, allocator, failure in found:
-                counts[allocator, failure.kind] += 1
-                if counts[allocator, failure.kind] <= arguments.shrink:
-                    tqdm.write(_saved(arguments, seed, allocator, failure))
-    for (allocator, kind), count in sorted(counts.items()):
-        print(f"{allocator}: {count} x {kind}")
-    print(f"{len(seeds)} seeds, {', '.join(arguments.allocators)}: {counts.total()} failures")
-    return 1 if counts else 0
+            results = stack.enter_context(Pool(arguments.jobs)).imap(judge, seeds, 16)
+        shown = tqdm(results, total=len(seeds), unit=" seeds", disable=None, leave=False)
+        for seed, (family, count, failure) in zip(seeds, shown, strict=True):
+            programs[family] += 1
+            functions[family] += count
+            failures[family] += bool(failure)
+            if failure and failures[family] <= arguments.shrink:
+                tqdm.write(f"{family}, {_saved(arguments, seed, failure)}")
+                sys.stdout.flush()
+    columns = programs, functions, failures
+    rows = [[name, *(f"{each[name]:,}" for each in columns)] for name in arguments.families]
+    rows.append(["all", *(f"{each.total():,}" for each in columns)])
+    print(markdown(["family", "programs", "functions", "failures"], rows, 1))
+    return 1 if failures.total() else 0
 
 
 def _parser():
-    def names(text):
-        return text.split(",")
-
     parser = argparse.ArgumentParser(
         prog="python -m bench.soak", description=__doc__.split("\n")[0]
     )
-    parser.add_argument("--seeds", type=int, default=1000, help="how many (default: 1000)")
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--allocators", type=names, default=HEURISTICS, metavar="A,B")
-    parser.add_argument("--features", type=names, default=ALL_FEATURES, help=",".join(ALL_FEATURES))
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the number of blocks")
-    parser.add_argument("--shrink", type=int, default=3, help="failures to save of each kind")
-    parser.add_argument("--timeout", type=int, default=60, help="seconds for one allocation")
-    parser.add_argument("--out", default="build/failures", help="where failures are saved")
-    parser.add_argument("-j", dest="jobs", type=int, default=1, help="processes")
+    add = parser.add_argument
+    add("--seeds", type=int, default=1000, help="how many (default: 1000)")
+    add("--first", type=int, default=0, help="the first seed")
+    add("--allocators", nargs="+", default=["split", "fast", "split", "coloring"])
+    add("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    add("--shrink", type=int, default=5, help="failures to show of each family")
+    add("--timeout", type=int, default=60, help="CPU seconds for one program")
+    add("--out", default="build/failures", help="where failures are saved")
+    add("-j", dest="jobs", type=int, default=1, help="processes")
     return parser
 
 
@@ -65,23 +66,27 @@ def _time_out(*_):
     raise TimeoutError("the allocation did not end")
 
 
-def _failures(arguments, seed):
-    case = generate(seed, arguments.features, arguments.scale)
-    found = []
-    for allocator in arguments.allocators:
-        signal.alarm(arguments.timeout)
-        failure = case.failure(allocator)
-        signal.alarm(0)
-        if failure:
-            found.append((seed, allocator, failure))
-    return found
+def _allocator(arguments, seed):
+    return arguments.allocators[seed % len(arguments.allocators)]
 
 
-def _saved(arguments, seed, allocator, failure):
-    case = generate(seed, arguments.features, arguments.scale)
-    if failure.kind != TimeoutError.__name__:
-        case, failure = shrink_failure(case, allocator, failure)
-    return f"{case.save(arguments.out, allocator, failure)}: {failure.kind}: {failure.message}"
+def _judged(arguments, seed):
+    family, program = drawn(seed, arguments.families)
+    signal.signal(signal.SIGPROF, _time_out)
+    signal.setitimer(signal.ITIMER_PROF, arguments.timeout)
+    failure = program.failure(_allocator(arguments, seed))
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return family, program.function_count, failure
+
+
+def _saved(arguments, seed, failure):
+    allocator, (_, program) = _allocator(arguments, seed), drawn(seed, arguments.families)
+    where = f"seed {seed}, {allocator}"
+    if isinstance(program, Case):
+        if failure.kind != TimeoutError.__name__:
+            program, failure = shrink_failure(program, allocator, failure)
+        where = program.save(arguments.out, allocator, failure)
+    return f"{where}: {failure.kind}: {failure.message}"
 
 
 if __name__ == "__main__":

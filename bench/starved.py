@@ -1,17 +1,10 @@
-"""The command `kempe`, with few registers, so that even a small program spills.
-
-python -m bench.starved cc -O2 test.c
-"""
-
-import sys
+"""Leaves the allocator few registers, so that even a small program spills."""
 
 from kempe.allocators.shared.lowering.first_fit import FirstFit
 from kempe.allocators.shared.points import POINTS
 from kempe.allocators.shared.problem import Problem
 from kempe.analysis.banks import Banks
-from kempe.cli.main import main
 from kempe.model.arrays import ascending
-from kempe.pipeline import allocate
 
 KEPT = 2  # at each end of a bank's order, the last of which are mostly callee-saved
 
@@ -29,8 +22,3 @@ def starved_problem(*arguments, **options) -> Problem:
         if not first_fit.fits(step):
             blocked.copy_range(usual, step * POINTS, (step + 1) * POINTS, 0)
     return problem
-
-
-if __name__ == "__main__":
-    allocate.Problem = starved_problem
-    sys.exit(main())

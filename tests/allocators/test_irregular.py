@@ -8,13 +8,13 @@ import kempe
 from kempe import AllocationError, RegisterClass, Target
 from tests.support.allocators import HEURISTICS
 from tests.support.cases import Case
+from tests.support.families import SMALL_MACHINES
 from tests.support.generate import ALL_FEATURES, FEATURES, generate
 from tests.support.small_machines import (
     M6502,
     M6502_WITHOUT_CARRY,
     Z80,
     copies_in,
-    program,
     unreal_copies,
 )
 from tests.support.targets import IRREGULAR
@@ -33,23 +33,9 @@ EVERY = pytest.mark.parametrize(
 EVERY_THOUGHTFUL = pytest.mark.parametrize("allocator", THOUGHTFUL, ids=[*HEURISTICS, "priority"])
 
 
-def without(*features):
-    return [each for each in FEATURES if each not in features]
-
-
-FAMILIES = {
-    "6502": lambda seed: program(seed, M6502),
-    "z80": lambda seed: program(seed, Z80),
-    "6502, any constraint": lambda seed: generate(
-        seed, without("overlaps", "aliases"), given=M6502_WITHOUT_CARRY
-    ),
-    "z80, any constraint": lambda seed: generate(seed, without("physical", "aliases"), given=Z80),
-}
-
-
 @cache
 def cases(family):
-    return [FAMILIES[family](seed) for seed in range(12)]
+    return [SMALL_MACHINES[family](seed) for seed in range(12)]
 
 
 def judged(case, allocator, **options):
@@ -71,7 +57,7 @@ def copies(allocation):
     return ", ".join(f"{to}={source}" for to, source in copies_in(kempe.format_tac(allocation)))
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", SMALL_MACHINES)
 @EVERY
 def test_generated_programs_use_only_real_instructions_and_run_right(allocator, family):
     for case in cases(family):
@@ -234,7 +220,7 @@ def test_a_class_that_cannot_spill_gets_no_slot_under_any_constraint(allocator):
     target = Target("p", {"reg": ["r0", "r1", "r2"], "mask": masks}, other_registers=["sp"])
     failures = []
     for seed in range(25):
-        case = generate(seed, without("overlaps", "aliases"), given=target)
+        case = generate(seed, set(FEATURES) - {"overlaps", "aliases"}, given=target)
         failures.append(case.failure(allocator))
     assert {failure.kind for failure in failures if failure} == {"AllocationError"}
     assert failures.count(None) > 12

@@ -4,7 +4,8 @@ from bench.soak_c import main
 
 
 def test_a_random_program_passes_with_every_allocator(llvm, tmp_path, capsys):
-    assert main(["--programs", "1", "--targets", "aarch64", "--out", str(tmp_path)]) == 0
+    options = ["--programs", "1", "--first", "3", "--targets", "aarch64", "--out", str(tmp_path)]
+    assert main([*options, "--allocators", "split,fast,coloring"]) == 0
     assert "0 failures" in capsys.readouterr().out
 
 
@@ -12,5 +13,5 @@ def test_a_failure_is_saved_with_its_function(llvm, tmp_path, capsys):
     (tmp_path / "broken.py").write_text("def allocate(problem): return 1 / 0")
     options = ["--programs", "1", "--targets", "x86_64", "--out", str(tmp_path)]
     assert main([*options, "--allocators", f"{tmp_path}/broken.py:allocate"]) == 1
-    assert "ZeroDivisionError" in capsys.readouterr().out
+    assert "ZeroDivisionError" in capsys.readouterr().err
     assert {path.suffix for path in tmp_path.glob("csmith-1-x86_64/*")} == {".c", ".tac", ".toml"}

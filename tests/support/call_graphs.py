@@ -4,6 +4,7 @@ A statement is a tuple that starts with its kind, and is also its instruction's 
 """
 
 from itertools import count
+from random import Random
 from typing import NamedTuple
 
 import kempe
@@ -204,3 +205,43 @@ class Machine:
             at += 1
         for register, number in saves.items():
             self.put(stack, register, number)
+
+
+def _small(count, saved, **more):
+    names = [f"r{at}" for at in range(count)]
+    target = kempe.Target("small", {"i64": names}, callee_saved=names[count - saved :], **more)
+    return kempe.Convention(target, {"i64": names[:2]}, {"i64": names[:1]})
+
+
+CONVENTIONS = {
+    "three": _small(3, 0),
+    "six": _small(6, 2),
+    "pairs": _small(6, 2, units={"p0": ["r0", "r1"], "p2": ["r2", "r3"]}),
+    "accumulator": _small(4, 1, moves={"r0": ["i64"], "i64": ["r0"]}),
+    **{at: kempe.Convention.named(at) for at in ("x86-64", "x86-64-windows", "aarch64", "riscv64")},
+}
+
+
+class Program:
+    def __init__(self, convention, random):
+        self._convention = convention
+        self._routines, self.private = generated(random, convention)
+        self.functions = [described(convention, *each) for each in self._routines.items()]
+
+    @classmethod
+    def drawn(cls, seed):
+        random = Random(seed)
+        return cls(random.choice(list(CONVENTIONS.values())), random)
+
+    def allocated(self, allocator, **options):
+        return kempe.allocate_together(self.functions, allocator, private=self.private, **options)
+
+    def runs_right(self, allocations):
+        routines = self._routines
+        for entry in [at for at in routines if at not in self.private]:
+            arguments = range(len(routines[entry].parameters))
+            machine = Machine(self._convention, allocations, iter(range(60)))
+            found = machine.start(entry, routines[entry], arguments)
+            if found != meaning(routines, entry, arguments, iter(range(60))):
+                return False
+        return True

@@ -21,14 +21,23 @@ class Failure(NamedTuple):
 
 
 class Case:
+    function_count = 1  # that were generated: a helper is always the same
+
     def __init__(self, name, text, target, runs, step_limit=100_000):
         self.name = name
         self.text = text
         self.target = target
         self.runs = runs  # a list of arguments for each
         self.step_limit = step_limit
+        self.options = {}  # of `allocate`
+        self.checks_text = False
         self._expected = None
         self._right = set()  # allocated texts that were found to run right
+
+    def with_text(self, text, runs):
+        other = Case(self.name, text, self.target, runs, self.step_limit)
+        other.options, other.checks_text = self.options, self.checks_text
+        return other
 
     @cached_property
     def _functions(self):
@@ -64,11 +73,12 @@ class Case:
     def failure(self, allocator):
         """Allocates, checks and runs the program. Returns a Failure or None."""
         try:
-            effort = OPTIMAL_EFFORT if allocator == "optimal" else None
-            allocations = [
-                kempe.allocate(each, allocator, effort=effort) for each in self._functions
-            ]
-            difference = self.difference("".join(map(kempe.format_tac, allocations)))
+            options = {**self.options, "effort": OPTIMAL_EFFORT if allocator == "optimal" else None}
+            allocations = [kempe.allocate(each, allocator, **options) for each in self._functions]
+            text = "".join(map(kempe.format_tac, allocations))
+            difference = self.difference(text)
+            if self.checks_text and not difference:
+                kempe.check_tac(self.text, text, self.target)
         except Exception as error:
             return Failure(type(error).__name__, str(error))
         return difference and Failure("wrong result", difference)
@@ -81,6 +91,7 @@ class Case:
         target.write_text(kempe.format_target(self.target))
         notes = [
             f"kempe alloc {path.name} --target {target.name} --allocator {allocator}",
+            *[f"with the options {self.options}"] * bool(self.options),
             *f"{failure.kind}: {failure.message}".splitlines(),
         ]
         path.write_text("".join(f"# {note}\n" for note in notes) + self.text)

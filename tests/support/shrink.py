@@ -8,7 +8,6 @@ from kempe.tac.run.interpreter import UNDECIDED
 from kempe.tac.syntax import tree
 from kempe.tac.syntax.parser import parse_routines
 from kempe.tac.syntax.tree import UNMARKED, Jump, Statement
-from tests.support.cases import Case
 from tests.support.targets import RESERVED
 
 
@@ -59,7 +58,7 @@ def _rebuilt(routines, case):
         if len(text) >= len(case.text):
             return None
         runs = [run[: len(routines[0].parameters)] for run in case.runs]
-        smaller = Case(case.name, text, case.target, runs, case.step_limit)
+        smaller = case.with_text(text, runs)
         first = smaller.functions()[0]
         unwritten = kempe.liveness(first)[first.blocks[0]].live_in - set(routines[0].parameters)
         if not unwritten.isdisjoint(first.references):

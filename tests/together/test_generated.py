@@ -4,38 +4,13 @@ from random import Random
 
 import pytest
 
-import kempe
 from kempe.checker import calls
-from tests.support.call_graphs import Machine, described, generated, meaning
+from tests.support.call_graphs import CONVENTIONS, Program
 
 
-def small(count, saved, **more):
-    names = [f"r{at}" for at in range(count)]
-    target = kempe.Target("small", {"i64": names}, callee_saved=names[count - saved :], **more)
-    return kempe.Convention(target, {"i64": names[:2]}, {"i64": names[:1]})
-
-
-CONVENTIONS = {
-    "three": small(3, 0),
-    "six": small(6, 2),
-    "pairs": small(6, 2, units={"p0": ["r0", "r1"], "p2": ["r2", "r3"]}),
-    "accumulator": small(4, 1, moves={"r0": ["i64"], "i64": ["r0"]}),
-    **{at: kempe.Convention.named(at) for at in ("x86-64", "x86-64-windows", "aarch64", "riscv64")},
-}
-
-
-def runs_right(name, seed, allocator, **options):
-    convention = CONVENTIONS[name]
-    routines, private = generated(Random(f"{name} {seed}"), convention)
-    functions = [described(convention, *each) for each in routines.items()]
-    allocations = kempe.allocate_together(functions, allocator, private=private, **options)
-    for entry in [at for at in routines if at not in private]:
-        arguments = range(len(routines[entry].parameters))
-        machine = Machine(convention, allocations, iter(range(60)))
-        found = machine.start(entry, routines[entry], arguments)
-        if found != meaning(routines, entry, arguments, iter(range(60))):
-            return False
-    return True
+def runs_right(name, seed, allocator):
+    program = Program(CONVENTIONS[name], Random(f"{name} {seed}"))
+    return program.runs_right(program.allocated(allocator))
 
 
 @pytest.mark.parametrize("allocator", ["split", "fast", "coloring"])
