@@ -2,7 +2,8 @@
 
 They inherit one end of a socket, the *door*, and each passes a socket of its own through it. A
 question is three numbers (its kind, and how many numbers and bytes of text follow) and then those.
-An answer is a count and so many numbers; an empty one tells the compiler to stop.
+An answer is a count and so many numbers; an empty one tells the compiler to stop. Each header ends
+with the complement of its sum, so that neither side waits for a length that is only noise.
 """
 
 import _socket as socket  # the public module takes ten times as long to load
@@ -11,6 +12,8 @@ import select
 import signal
 from array import array
 from collections.abc import Callable
+
+from kempe.model.errors import KempeError
 
 LEAVE_TO_LLVM, ALLOCATE, ALLOCATE_WITH_TEXT = range(3)
 
@@ -26,6 +29,10 @@ class Signalled(KeyboardInterrupt):
 
     def __init__(self, number: int) -> None:
         self.number = number
+
+
+class _Closed(Exception):
+    """The compiler has ended, and its status will say why."""
 
 
 class Server:
@@ -77,9 +84,11 @@ class Server:
             for descriptor, _ in self._poll.poll():
                 if descriptor in self._clients:
                     self._hear(descriptor)
-                elif passed := door.recvmsg(1, socket.CMSG_SPACE(_WORD))[1]:
+                    continue
+                knock, passed = door.recvmsg(1, socket.CMSG_SPACE(_WORD))[:2]
+                if passed:
                     self._admit(socket.socket(fileno=array("i", passed[0][2])[0]))
-                else:
+                elif not knock:  # any process may write to a descriptor that it inherits
                     self._poll.unregister(door)
                     is_open = False
 
@@ -92,13 +101,14 @@ class Server:
     def _hear(self, descriptor: int) -> None:
         client, process = self._clients[descriptor]
         try:
-            kind, count, length = memoryview(_receive(client, 3 * _WORD)).cast("q")
+            kind, count, length, complement = memoryview(_receive(client, 4 * _WORD)).cast("q")
+            if complement != ~(kind + count + length):
+                raise KempeError("what came from the compiler's process is no question")
             numbers, text = _receive(client, count * _WORD), _receive(client, length)
-        except (EOFError, ConnectionError):
+            answer = [] if self.failure else self._answer(kind, numbers, text)
+        except _Closed:
             self._stop(descriptor)
             return
-        try:
-            answer = [] if self.failure else self._answer(kind, numbers, text)
         except Exception as error:
             self.failure, self.failed_process = error, process
             answer = []
@@ -120,15 +130,18 @@ def _interrupt(number: int, _: object) -> None:
 def _receive(client: socket.socket, size: int) -> bytes:
     received = b""
     while len(received) < size:
-        more = client.recv(size - len(received), socket.MSG_WAITALL)
+        try:
+            more = client.recv(size - len(received), socket.MSG_WAITALL)
+        except ConnectionError:
+            raise _Closed from None
         if not more:
-            raise EOFError
+            raise _Closed
         received += more
     return received
 
 
 def _send(client: socket.socket, numbers: list[int]) -> None:
     try:  # noqa: SIM105
-        client.sendall(array("q", [len(numbers), *numbers]))
+        client.sendall(array("q", [len(numbers), ~len(numbers), *numbers]))
     except OSError:  # the compiler has ended, and its status will say so
         pass

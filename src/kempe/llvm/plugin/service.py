@@ -10,7 +10,7 @@ from kempe.llvm.plugin.registers import Setting
 from kempe.llvm.plugin.rewrites import rewrites_for
 from kempe.llvm.plugin.script import script_for
 from kempe.llvm.plugin.units import RegisterTable
-from kempe.model.errors import InputError, KempeError
+from kempe.model.errors import InputError, KempeError, brief
 
 if TYPE_CHECKING:
     from kempe.model.allocation import Allocation
@@ -36,6 +36,15 @@ class Service:
 
     def answer(self, kind: int, numbers: bytes, text: bytes) -> list[int]:
         """Empty, if the question needs none."""
+        try:
+            return self._answer(kind, numbers, text)
+        except (LookupError, ValueError, TypeError, ArithmeticError, AssertionError) as error:
+            name = " ".join(strings_of(text)[1:2]) if kind == FUNCTION else ""
+            what = f"the function {brief(name)}" if name else "the target or a frame"
+            cause = f"{type(error).__name__}: {brief(error)}"
+            raise KempeError(f"cannot make sense of what LLVM says of {what} ({cause})") from error
+
+    def _answer(self, kind: int, numbers: bytes, text: bytes) -> list[int]:
         if kind == FAULT:
             raise KempeError(strings_of(text)[0])
         if kind == FRAMES:

@@ -1,11 +1,9 @@
 // Runs the script that turns a function into its allocation. `script.py` lists the commands.
 #pragma once
 
-#include "channel.h"
-#include "edges.h"
 #include "folding.h"
 #include "liveness.h"
-#include "numbering.h"
+#include "script.h"
 
 namespace kempe {
 
@@ -29,17 +27,20 @@ enum Command : uint8_t {
 
 class Applier {
 public:
-  Applier(MachineFunction &MF, Numbering &Numbers, Words Script)
+  Applier(MachineFunction &MF, Numbering &Numbers, Script &Next)
       : MF(MF), MRI(MF.getRegInfo()), TII(*MF.getSubtarget().getInstrInfo()),
-        TRI(*MF.getSubtarget().getRegisterInfo()), Numbers(Numbers), Script(std::move(Script)) {}
+        TRI(*MF.getSubtarget().getRegisterInfo()), Numbers(Numbers), Next(Next) {
+    for (const Register Value : Numbers.Values)
+      Classes.push_back(MRI.getRegClass(Value));
+  }
 
-  // What LLVM would not do, or nothing.
-  std::string run() {
-    for (int Each = next(); Each != Finish && Fault.empty(); Each = next())
-      obey(static_cast<Command>(Each));
-    if (Fault.empty())
-      PhysicalLiveness(MF, Exits).update(Cheap);
-    return Fault;
+  void run() {
+    for (Command Each = Next.command(Finish); Each != Finish; Each = Next.command(Finish))
+      obey(Each);
+    Next.require(Next.isOver(), "goes on after its end");
+    for (const Register Value : Numbers.Values)
+      Next.require(MRI.reg_nodbg_empty(Value), "leaves a value with no register");
+    PhysicalLiveness(MF, Exits).update(Cheap);
   }
 
 private:
@@ -57,63 +58,96 @@ private:
   const TargetInstrInfo &TII;
   const TargetRegisterInfo &TRI;
   Numbering &Numbers;
-  Words Script;
-  size_t Read = 0;
-  std::string Fault;
-  Place At;
+  Script &Next;
+  std::vector<const TargetRegisterClass *> Classes; // by value, before any fold narrows one
   std::vector<int> Slots;
   SideExits Exits;
   SmallPtrSet<MachineInstr *, 16> Cheap;
 
-  int next() { return Read < Script.size() ? static_cast<int>(Script[Read++]) : int{Finish}; }
-  MachineInstr *&nextInstruction() { return Numbers.Instructions[next()].second; }
-  MachineBasicBlock *nextBlock() { return Numbers.Blocks[next()]; }
   [[nodiscard]] int frameIndex(int Location) const { return Slots[-1 - Location]; }
+
+  int nextLocation() {
+    return Next.between(-static_cast<int64_t>(Slots.size()), TRI.getNumRegs(),
+                        "names an unknown location");
+  }
+
+  int nextRegister() {
+    const int Reg = nextLocation();
+    Next.require(Reg > 0 && MRI.isAllocatable(Reg), "names a register that is not free");
+    return Reg;
+  }
+
+  const TargetRegisterClass *nextClass() {
+    const TargetRegisterClass *Class =
+        TRI.getRegClass(Next.between(0, TRI.getNumRegClasses(), "names an unknown class"));
+    Next.require(Class->isAllocatable(), "names a class that holds no values");
+    return Class;
+  }
+
+  MachineInstr &nextCheap() {
+    MachineInstr &MI = *Next.instruction();
+    Next.require(!MI.isDebugValue() && MI.getNumOperands() > 0 &&
+                     Numbers.value(MI.getOperand(0)) != Numbering::None &&
+                     TII.isTriviallyReMaterializable(MI),
+                 "repeats an instruction that is not cheap");
+    return MI;
+  }
 
   Locations nextLocations(const MachineInstr &MI) {
     Locations Found;
     for (const MachineOperand &Operand : MI.operands())
-      if (Numbers.value(Operand) != Numbering::None)
-        Found.push_back({Operand.getReg(), Operand.isDef(), next()});
+      if (Numbers.value(Operand) != Numbering::None) {
+        const int Location = nextLocation();
+        Next.require(Location < 0 || (MI.isDebugValue() && Location == Nowhere) ||
+                         suits(Location, Operand),
+                     "gives a value a register of another class");
+        Found.push_back({Operand.getReg(), Operand.isDef(), Location});
+      }
     return Found;
+  }
+
+  // Between its uses, a value may wait in another class's register.
+  [[nodiscard]] bool suits(MCRegister Reg, const MachineOperand &Operand) const {
+    const TargetRegisterClass &Own = *Classes[Numbers.value(Operand)];
+    if (Own.contains(Reg))
+      return true;
+    const MachineInstr &MI = *Operand.getParent();
+    return (MI.isCopyLike() || MI.isDebugValue() || TII.isTriviallyReMaterializable(MI)) &&
+           any_of(TRI.regclasses(), [&](const TargetRegisterClass *Each) {
+             return Each->contains(Reg) && TRI.getSpillSize(*Each) == TRI.getSpillSize(Own);
+           });
   }
 
   void obey(Command Each) {
     switch (Each) {
     case NewSlot: {
-      const TargetRegisterClass &Class = *TRI.getRegClass(next());
+      const TargetRegisterClass &Class = *nextClass();
       Slots.push_back(MF.getFrameInfo().CreateSpillStackObject(TRI.getSpillSize(Class),
                                                                slotAlignment(MF, Class)));
       break;
     }
-    case GoBefore: {
-      const auto [Block, MI] = Numbers.Instructions[next()];
-      At = {Block, MI ? MachineBasicBlock::iterator(MI) : Block->end()};
+    case GoBefore:
+      Next.goBefore();
       break;
-    }
-    case GoOnEdge: {
-      MachineBasicBlock *From = nextBlock();
-      At = splitEdge(*From, nextBlock());
+    case GoOnEdge:
+      Next.goOnEdge();
       break;
-    }
-    case Move: {
-      const int To = next();
-      BuildMI(*At.Block, At.Before, DebugLoc(), TII.get(TargetOpcode::COPY))
-          .addReg(To, RegState::Define | RegState::Renamable)
-          .addReg(next(), RegState::Renamable);
+    case Move:
+      addMove();
       break;
-    }
     case Spill:
     case Reload:
       addTransfer(Each);
       break;
     case Recompute: {
-      const int To = next();
-      recompute(To, *nextInstruction());
+      const int To = nextRegister();
+      recompute(Next.place(), To, nextCheap());
       break;
     }
     case RepeatDebugValue: {
-      const MachineInstr &Original = *nextInstruction();
+      const MachineInstr &Original = *Next.instruction();
+      Next.require(Original.isDebugValue(), "repeats an instruction that is not cheap");
+      const Place At = Next.place();
       locateVariable(*At.Block->insert(At.Before, MF.CloneMachineInstr(&Original)));
       break;
     }
@@ -125,14 +159,14 @@ private:
       break;
     case Assign:
     case AssignCheap:
-      assign(nextInstruction(), Each == AssignCheap);
+      assign(Next.instruction(), Each == AssignCheap);
       break;
     case Erase:
-      nextInstruction()->eraseFromParent();
+      Next.erase(Next.instruction());
       break;
     case NoteSideExit: {
-      MachineInstr *MI = nextInstruction();
-      Exits[MI].push_back(nextBlock());
+      MachineInstr *MI = Next.instruction();
+      Exits[MI].push_back(Next.oneOf(Numbers.Blocks));
       break;
     }
     case Finish:
@@ -140,21 +174,33 @@ private:
     }
   }
 
+  void addMove() {
+    const int To = nextRegister();
+    const int From = nextRegister();
+    const Place At = Next.place();
+    BuildMI(*At.Block, At.Before, DebugLoc(), TII.get(TargetOpcode::COPY))
+        .addReg(To, RegState::Define | RegState::Renamable)
+        .addReg(From, RegState::Renamable);
+  }
+
   void addTransfer(Command Kind) {
-    const int Reg = next();
-    const int Slot = frameIndex(next());
-    const TargetRegisterClass *Class = TRI.getRegClass(next());
+    const int Reg = nextRegister();
+    const int Slot = nextLocation();
+    const TargetRegisterClass *Class = nextClass();
+    Next.require(Slot < 0 && Class->contains(Reg), "spills a register wrongly");
+    const Place At = Next.place();
     MachineInstrSpan Made(At.Before, At.Block);
-    (Kind == Spill ? spill : reload)(At, Reg, Slot, Class);
+    (Kind == Spill ? spill : reload)(At, Reg, frameIndex(Slot), Class);
     if (Made.begin() == At.Before)
-      Fault = (Twine("LLVM has no spill code for ") + TRI.getName(Reg)).str();
+      fail(MF, Twine("LLVM has no spill code for ") + TRI.getName(Reg));
     for (MachineInstr &MI : make_range(Made.begin(), At.Before))
       for (MachineOperand &Operand : MI.explicit_operands())
         if (Operand.isReg() && Operand.getReg() == Register(Reg))
           Operand.setIsRenamable();
   }
 
-  void recompute(int To, const MachineInstr &Original) {
+  void recompute(Place At, int To, const MachineInstr &Original) {
+    Next.require(suits(To, Original.getOperand(0)), "gives a value a register of another class");
     MachineInstrSpan Made(At.Before, At.Block);
     rematerialize(At, Original);
     for (MachineInstr &MI : make_range(Made.begin(), At.Before)) {
@@ -165,20 +211,23 @@ private:
 
   // The load is recomputed after all, if LLVM will not fold it.
   void foldLoad() {
-    MachineInstr *&MI = nextInstruction();
-    MachineInstr &Load = *nextInstruction();
-    const Register Value = Numbers.Values[next()];
-    const int To = next();
+    MachineInstr *&MI = Next.instruction();
+    MachineInstr &Load = nextCheap();
+    const Register Value = Next.oneOf(Numbers.Values);
+    const int To = nextRegister();
     const Locations Where = nextLocations(*MI);
     const auto Operands = operandsToFold(*MI, Value);
-    if (MachineInstr *Folded = TII.foldMemoryOperand(*MI, Operands, Load)) {
+    Next.require(Load.canFoldAsLoad() && !Operands.empty() && none_of(Where, isInSlot),
+                 "folds what cannot be folded");
+    Next.forgetPlace();
+    if (MachineInstr *Folded = TII.foldMemoryOperand(*MI, Operands, Load))
       replace(MI, Folded, Operands.front());
-    } else {
-      At = {MI->getParent(), MI};
-      recompute(To, Load);
-    }
+    else
+      recompute({MI->getParent(), MI}, To, Load);
     rewrite(*MI, Where);
   }
+
+  static bool isInSlot(const Located &Each) { return Each.Location < 0; }
 
   void assign(MachineInstr *&MI, bool IsCheap) {
     if (MI->isDebugValue()) {
@@ -186,21 +235,21 @@ private:
       return;
     }
     const Locations Where = nextLocations(*MI);
-    if (none_of(Where, [](const Located &Each) { return Each.Location < 0; })) {
+    Next.forgetPlace();
+    if (none_of(Where, isInSlot)) {
       rewrite(*MI, Where);
       if (IsCheap)
         Cheap.insert(MI);
       if (MI->isIdentityCopy())
-        dropCopy(*MI);
+        dropCopy(*std::exchange(MI, nullptr));
       return;
     }
     MachineInstrSpan Made(MI, MI->getParent());
     for (const Located &Each : Where)
-      if (Each.Location < 0 && Fault.empty())
+      if (isInSlot(Each))
         fold(MI, Each.Value, frameIndex(Each.Location));
-    if (Fault.empty())
-      for (MachineInstr &New : Made)
-        rewrite(New, Where);
+    for (MachineInstr &New : Made)
+      rewrite(New, Where);
   }
 
   void fold(MachineInstr *&MI, Register Value, int Slot) {
@@ -210,7 +259,7 @@ private:
     if (MachineInstr *Folded = TII.foldMemoryOperand(*MI, Operands, Slot))
       replace(MI, Folded, Operands.front());
     else
-      Fault = ("LLVM will not fold a slot into " + TII.getName(MI->getOpcode())).str();
+      fail(MF, "LLVM will not fold a slot into " + TII.getName(MI->getOpcode()));
   }
 
   void replace(MachineInstr *&Old, MachineInstr *New, unsigned FoldedOperand) {
@@ -247,7 +296,9 @@ private:
     for (MachineOperand &Operand : MI.operands()) {
       if (Numbers.value(Operand) == Numbering::None)
         continue;
-      const Register Whole = locationOf(Operand, Where);
+      const int Location = locationOf(Operand, Where);
+      Next.require(Location > 0, "folds what cannot be folded");
+      const Register Whole = Location;
       // LLVM's live intervals cannot have the whole read while a part is written early.
       if (Operand.isDef() && Operand.getSubReg() &&
           !(Operand.isEarlyClobber() && Operand.readsReg()))
@@ -291,10 +342,10 @@ private:
   }
 
   void placePhi() {
-    const unsigned Number = Numbers.Phis[next()];
-    const int Location = next();
+    const unsigned Number = Next.oneOf(Numbers.Phis);
+    const int Location = nextLocation();
     const auto [Block, Value, Part] = MF.DebugPHIPositions.find(Number)->second;
-    if (Location < 0 && !startsItsSlot(Value, Part))
+    if (Location == Nowhere || (Location < 0 && !startsItsSlot(Value, Part)))
       return;
     const auto Phi = BuildMI(*Block, Block->begin(), DebugLoc(), TII.get(TargetOpcode::DBG_PHI));
     if (Location > 0)

@@ -74,12 +74,16 @@ public:
     close(Ends[1]);
     Socket = Ends[0];
     fcntl(Socket, F_SETFD, FD_CLOEXEC);
-    return static_cast<Greeting>(receive().front());
+    const Words Said = receive();
+    if (Said.size() != 1 || Said.front() < LeaveToLlvm || Said.front() > AllocateWithText)
+      quitOnNoise();
+    return static_cast<Greeting>(Said.front());
   }
 
   void send(MessageKind Kind, const Message &Sent) const {
-    const std::array<int64_t, 3> Header{Kind, static_cast<int64_t>(Sent.Numbers.size()),
-                                        static_cast<int64_t>(Sent.Strings.size())};
+    const uint64_t Count = Sent.Numbers.size();
+    const uint64_t Length = Sent.Strings.size();
+    const std::array<uint64_t, 4> Header{Kind, Count, Length, ~(Kind + Count + Length)};
     std::string Bytes(reinterpret_cast<const char *>(Header.data()), sizeof Header);
     Bytes.append(reinterpret_cast<const char *>(Sent.Numbers.data()),
                  Sent.Numbers.size() * sizeof(int64_t));
@@ -91,8 +95,11 @@ public:
 
   // An empty answer says that the command has failed, and will itself say why.
   [[nodiscard]] Words receive() const {
-    uint64_t Count = 0;
-    read(&Count, sizeof Count);
+    std::array<uint64_t, 2> Header{};
+    read(Header.data(), sizeof Header);
+    const auto [Count, Complement] = Header;
+    if (Count != ~Complement)
+      quitOnNoise();
     if (Count == 0)
       quit();
     Words Answer(Count);
@@ -118,6 +125,11 @@ private:
     Rights->cmsg_len = CMSG_LEN(sizeof Passed);
     std::memcpy(CMSG_DATA(Rights), &Passed, sizeof Passed);
     return sys::RetryAfterSignal(-1, ::sendmsg, Door, &Letter, MSG_NOSIGNAL) == 1;
+  }
+
+  [[noreturn]] static void quitOnNoise() {
+    errs() << "kempe: what came from the allocator's process is no answer, so the compiler stops\n";
+    quit();
   }
 
   static size_t counted(ssize_t Bytes) {

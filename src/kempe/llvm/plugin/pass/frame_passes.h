@@ -21,10 +21,10 @@ public:
       : MachineFunctionPass(IDs.at(Which)), Shared(std::move(Shared)), Which(Which) {}
 
   // While the allocator is being added to a pipeline, the passes after it are yet to come.
-  static void addTo(PMStack &Managers, Ask Choose) {
+  static void addTo(PMStack &Managers) {
     auto &Config = *static_cast<TargetPassConfig *>(
         Managers.top()->getTopLevelManager()->findAnalysisPass(&TargetPassConfig::ID));
-    const auto Shared = std::make_shared<Regions>(Choose);
+    const auto Shared = std::make_shared<Regions>();
     Config.insertPass(&ShrinkWrapID, new RegionsPass(Shared, Plan));
     Config.insertPass(&PrologEpilogCodeInserterID, new RegionsPass(Shared, Copy));
     const bool HasFixup = Config.getTM<TargetMachine>().Options.EnableCFIFixup;

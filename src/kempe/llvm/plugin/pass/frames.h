@@ -4,9 +4,9 @@
 // then copied to each edge that enters a region, and to each that leaves one.
 #pragma once
 
-#include "channel.h"
 #include "edges.h"
 #include "frame_needs.h"
+#include "server.h"
 #include "unwinding.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -38,12 +38,8 @@ inline void setPoints(MachineFrameInfo &Frame, MachineBasicBlock *Save,
 }
 #endif
 
-using Ask = Words (*)(const MachineFunction &, const Message &);
-
 class Regions {
 public:
-  explicit Regions(Ask Choose) : Choose(Choose) {}
-
   // After LLVM's shrink-wrapping.
   bool plan(MachineFunction &MF, const MachineBlockFrequencyInfo &Frequencies) {
     if (!mayHaveRegions(MF))
@@ -55,13 +51,19 @@ public:
     };
     if (IsNeedy(MF.front()) || none_of(MF, IsNeedy) || any_of(MF, ReturnsOddly))
       return false;
-    const Words Chosen = Choose(MF, describe(MF, Needs, Frequencies));
+    const Words Chosen = server().ask(MF, FramesMessage, describe(MF, Needs, Frequencies));
+    if (Chosen.front())
+      return false;
     Framed.clear();
     for (const auto &[Block, HasFrame] : zip(MF, Chosen))
       if (HasFrame)
         Framed.insert(&Block);
-    if (Framed.contains(&MF.front()))
-      return false;
+    const auto IsServed = [&](const MachineBasicBlock &Block) {
+      return (Framed.contains(&Block) || !IsNeedy(Block)) &&
+             all_of(crossing(Block), [&](const auto *From) { return hasRoom(*From, Block); });
+    };
+    if (Chosen.size() != MF.size() || !all_of(MF, IsServed))
+      fail(MF, "the allocator's answer is malformed: it leaves a block without its frame");
     addPatterns(MF);
     if (!Prologue)
       return true;
@@ -104,12 +106,15 @@ public:
   }
 
 private:
-  Ask Choose;
   const TargetInstrInfo *TII = nullptr;
   Blocks Framed;
   MachineBasicBlock *Prologue = nullptr;
   MachineBasicBlock *Epilogue = nullptr;
   SmallPtrSet<const Function *, 8> Unmended;
+
+  static bool hasRoom(const MachineBasicBlock &From, const MachineBasicBlock &To) {
+    return !To.isEHPad() && (To.pred_size() == 1 || canSplit(From, &To));
+  }
 
   // `frames.py` gives the layout.
   static Message describe(MachineFunction &MF, const FrameNeeds &Needs,
@@ -138,8 +143,7 @@ private:
         const BranchProbability Odds =
             MachineBranchProbabilityInfo().getEdgeProbability(&Block, To);
         Out.add(Index[To->getNumber()], Odds.scale(static_cast<uint64_t>(Runs * Once)),
-                Cycle[Block.getNumber()] != Cycle[To->getNumber()] && !To->isEHPad() &&
-                    (To->pred_size() == 1 || canSplit(Block, To)));
+                Cycle[Block.getNumber()] != Cycle[To->getNumber()] && hasRoom(Block, *To));
       }
     }
     return Out;

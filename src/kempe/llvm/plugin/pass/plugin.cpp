@@ -4,42 +4,15 @@
 #include "describe.h"
 #include "frame_passes.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/RegAllocRegistry.h"
 #include "llvm/Support/CommandLine.h"
-
-#include <mutex>
 
 // Without this the library would have a list of its own, which LLVM never reads.
 extern template class llvm::RegisterRegAllocBase<llvm::RegisterRegAlloc>;
 
 namespace kempe {
 namespace {
-
-// Thin LTO and rustc compile on several threads, which take turns.
-class Server {
-public:
-  const Greeting Wish = Socket.connect();
-
-  Words ask(const MachineFunction &MF, MessageKind Kind, const Message &Question) {
-    const std::lock_guard<std::mutex> Turn(Mutex);
-    if (Described.insert(targetName(MF)).second)
-      Socket.send(RegistersMessage, describeRegisters(MF));
-    Socket.send(Kind, Question);
-    return Socket.receive();
-  }
-
-private:
-  static inline Channel Socket;
-  std::mutex Mutex;
-  StringSet<> Described;
-};
-
-Server &server() {
-  static auto *const Only = new Server; // never destroyed, since threads may outlive `exit`
-  return *Only;
-}
 
 class Allocator : public MachineFunctionPass {
 public:
@@ -61,9 +34,7 @@ public:
 
   void preparePassManager(PMStack &Managers) override {
     if (!Filter)
-      RegionsPass::addTo(Managers, [](const MachineFunction &MF, const Message &Flow) {
-        return server().ask(MF, FramesMessage, Flow);
-      });
+      RegionsPass::addTo(Managers);
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
@@ -90,25 +61,22 @@ private:
           MI.eraseFromParent();
   }
 
-  Words ask(MachineFunction &MF, Numbering &Numbers) {
+  Script ask(MachineFunction &MF, Numbering &Numbers) {
     const bool WithText = server().Wish == AllocateWithText;
-    return server().ask(MF, FunctionMessage, Describer(MF, Numbers, WithText).describe(Registers));
+    const Message Question = Describer(MF, Numbers, WithText).describe(Registers);
+    return {MF, Numbers, server().ask(MF, FunctionMessage, Question)};
   }
 
   void allocate(MachineFunction &MF, Numbering &Numbers) {
     Numbers.MayRewrite = Rewriter::suits(MF, Numbers);
-    Words Script = ask(MF, Numbers);
-    if (Rewriter(MF, Numbers, Script).run()) {
-      Numbers = Numbering(MF, Filter);
-      Script = ask(MF, Numbers);
-    }
-    const std::string Fault = Applier(MF, Numbers, std::move(Script)).run();
-    if (Fault.empty())
+    Script First = ask(MF, Numbers);
+    if (!Rewriter(MF, First).run()) {
+      Applier(MF, Numbers, First).run();
       return;
-    Message Complaint;
-    Complaint.addString(("in " + MF.getName() + ": " + Fault).str());
-    server().ask(MF, FaultMessage, Complaint);
-    quit();
+    }
+    Numbers = Numbering(MF, Filter);
+    Script Second = ask(MF, Numbers);
+    Applier(MF, Numbers, Second).run();
   }
 
   // What is left names registers that no instruction has.

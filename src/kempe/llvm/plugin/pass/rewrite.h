@@ -1,9 +1,7 @@
 // Changes to a function before it is allocated. `rewrites.py` lists the commands.
 #pragma once
 
-#include "channel.h"
-#include "edges.h"
-#include "numbering.h"
+#include "script.h"
 
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 
@@ -31,9 +29,8 @@ inline bool isPure(const MachineInstr &MI) {
 
 class Rewriter {
 public:
-  Rewriter(MachineFunction &MF, const Numbering &Numbers, const Words &Script)
-      : MF(MF), MRI(MF.getRegInfo()), TRI(*MRI.getTargetRegisterInfo()), Numbers(Numbers),
-        Script(Script) {}
+  Rewriter(MachineFunction &MF, Script &Next)
+      : MF(MF), MRI(MF.getRegInfo()), TRI(*MRI.getTargetRegisterInfo()), Next(Next) {}
 
   // An early round does not see all the operands.
   static bool suits(const MachineFunction &MF, const Numbering &Numbers) {
@@ -43,10 +40,10 @@ public:
 
   // False, if the script is an allocation.
   bool run() {
-    if (Script.empty() || next() != Rewrite)
+    if (!Next.skips(Rewrite))
       return false;
-    while (Read < Script.size())
-      obey(static_cast<Command>(next()));
+    while (!Next.isOver())
+      obey(Next.command(DropExtension));
     return true;
   }
 
@@ -57,38 +54,36 @@ private:
   MachineFunction &MF;
   MachineRegisterInfo &MRI;
   const TargetRegisterInfo &TRI;
-  const Numbering &Numbers;
-  const Words &Script;
-  size_t Read = 0;
-  Place At;
+  Script &Next;
 
-  int next() { return static_cast<int>(Script[Read++]); }
-  MachineInstr &nextInstruction() { return *Numbers.Instructions[next()].second; }
+  MachineInstr *&nextPure() {
+    MachineInstr *&MI = Next.instruction();
+    Next.require(MI->isDebugValue() || isPure(*MI), "moves an instruction that has effects");
+    return MI;
+  }
 
   void obey(Command Each) {
     switch (Each) {
-    case GoBefore: {
-      const auto [Block, MI] = Numbers.Instructions[next()];
-      At = {Block, MI ? MachineBasicBlock::iterator(MI) : Block->end()};
+    case GoBefore:
+      Next.goBefore();
       break;
-    }
-    case GoOnEdge: {
-      MachineBasicBlock *From = Numbers.Blocks[next()];
-      At = splitEdge(*From, Numbers.Blocks[next()]);
+    case GoOnEdge:
+      Next.goOnEdge();
       break;
-    }
     case Clone: {
-      const MachineInstr &Original = nextInstruction();
+      const MachineInstr &Original = *nextPure();
+      const Place At = Next.place();
       At.Block->insert(At.Before, MF.CloneMachineInstr(&Original))
           ->setDebugInstrNum(Original.peekDebugInstrNum());
       break;
     }
     case Erase:
-      nextInstruction().eraseFromParent();
+      Next.erase(nextPure());
       break;
     case DropExtension: {
-      MachineInstr &Move = nextInstruction();
-      dropExtension(Move, next() != 0);
+      MachineInstr &Move = *std::exchange(nextPure(), nullptr);
+      dropExtension(Move, Next.between(0, 2, "has an unknown command") != 0);
+      Next.forgetPlace();
       break;
     }
     }
@@ -96,10 +91,14 @@ private:
 
   // Its source becomes as wide as its result, and then replaces the result or is copied to it.
   void dropExtension(MachineInstr &Move, bool Merges) {
-    const Register Result = Move.getOperand(0).getReg();
-    const MachineOperand &Source = *find_if(Move.uses(), [](const MachineOperand &Operand) {
+    const auto *Found = find_if(Move.uses(), [](const MachineOperand &Operand) {
       return Operand.isReg() && Operand.getReg().isVirtual();
     });
+    Next.require(!Move.isDebugValue() && Move.getOperand(0).getSubReg() &&
+                     Found != Move.operands_end(),
+                 "drops what is no extension");
+    const Register Result = Move.getOperand(0).getReg();
+    const MachineOperand &Source = *Found;
     const Register Value = Source.getReg();
     const auto Shifts = [](const MachineOperand &Each) { return Each.isImm() && Each.getImm(); };
     if (any_of(Move.operands(), Shifts) || !widen(Move, Source))
@@ -134,6 +133,7 @@ private:
       New.add(Writer->getOperand(0));
       for (const MachineOperand &Operand : Move.explicit_uses())
         New.add(&Operand == &Source ? Writer->getOperand(1) : Operand);
+      Next.forget(*Writer);
       Writer->eraseFromParent();
     }
     return true;
