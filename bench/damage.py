@@ -1,4 +1,4 @@
-"""Damages allocations, and confirms that both checks reject each one that runs wrong.
+"""Damages allocations, and confirms that the checks reject each one that runs wrong.
 
 python -m bench.damage --count 10000
 """
@@ -8,63 +8,79 @@ import itertools
 import sys
 from collections import Counter
 from pathlib import Path
+from random import Random
 
 from tqdm import tqdm
 
+from bench.output import markdown
+from tests.support import managed_damage, together_damage
 from tests.support.allocators import HEURISTICS
+from tests.support.call_graphs import Program
 from tests.support.cases import Failure
-from tests.support.damage import KINDS, verdicts
-from tests.support.generate import ALL_FEATURES, FEATURES, PLAIN_FEATURES, generate
+from tests.support.damage import Verdict, verdicts
+from tests.support.families import FAMILIES, TEXTS
+from tests.support.managed import managed_program
 
-_COLUMNS = ("damaged", "ran wrong", "rejected", "text rejected", "missed", "false alarms")
+_COLUMNS = ("damaged", "ran wrong", "rejected", "missed", "false alarms")
 _TRIES_A_CASE = 16
-_FAMILIES = (PLAIN_FEATURES, FEATURES, ALL_FEATURES, ALL_FEATURES)
+_DEFAULT_FAMILIES = [each for each in FAMILIES if each not in ("large", "kernels")]  # slow
 
 
 def main():
     arguments = _parser().parse_args()
     counts = Counter()
-    covered = set()
-    found = itertools.islice(_verdicts(arguments), arguments.count)
-    for case, allocator, verdict in tqdm(found, total=arguments.count, disable=None, leave=False):
-        facts = (True, *verdict[1:4], verdict.missed, verdict.false_alarm)
-        for column in itertools.compress(_COLUMNS, facts):
-            counts[verdict.kind, column] += 1
-            counts[allocator, column] += 1
-            counts["all", column] += 1
-        covered.add((allocator, verdict.kind))
-        if verdict.missed or verdict.false_alarm:
-            failure = Failure("missed" if verdict.missed else "false alarm", verdict.kind)
-            path = case.save(arguments.out, allocator, failure)
-            Path(path).with_suffix(".damaged.tac").write_text(verdict.text)
-            tqdm.write(f"{path}: {failure.kind}: {failure.message}")
-    print(f"{'damage':22}", *(f"{column:>13}" for column in _COLUMNS))
-    for kind in (*KINDS, *arguments.allocators, "all"):
-        print(f"{kind:22}", *(f"{counts[kind, column]:13}" for column in _COLUMNS))
-    for allocator in arguments.allocators:
-        if absent := [kind for kind in KINDS if (allocator, kind) not in covered]:
-            print(f"never tried on {allocator}: {', '.join(absent)}")
+    for family in arguments.families:
+        share = arguments.count // len(arguments.families)
+        found = itertools.islice(_verdicts(arguments, family), share)
+        for verdict in tqdm(found, family, share, disable=None, leave=False):
+            is_rejected = verdict.text_rejected if verdict.rejected is None else verdict.rejected
+            facts = (True, verdict.wrong, is_rejected, verdict.missed, verdict.false_alarm)
+            for column in itertools.compress(_COLUMNS, facts):
+                counts.update((row, column) for row in (verdict.kind, family, "all"))
+    kinds = sorted({row for row, _ in counts} - {*arguments.families, "all"})
+    for title, names in (("damage", kinds), ("family", [*arguments.families, "all"])):
+        rows = [[name, *(f"{counts[name, each]:,}" for each in _COLUMNS)] for name in names]
+        print(markdown([title, *_COLUMNS], rows, 1), end="\n\n")
     return 1 if counts["all", "missed"] or counts["all", "false alarms"] else 0
 
 
-def _verdicts(arguments):
+def _verdicts(arguments, family):
     for seed in itertools.count(arguments.first):
-        case = generate(seed, _FAMILIES[seed % 4])
-        allocator = arguments.allocators[seed // 4 % len(arguments.allocators)]
-        for verdict in verdicts(case, allocator, seed, _TRIES_A_CASE):
-            yield case, allocator, verdict
+        allocator = arguments.allocators[seed % len(arguments.allocators)]
+        case = TEXTS[family](seed) if family in TEXTS else None
+        found = verdicts(case, allocator, seed, _TRIES_A_CASE) if case else _built(family, seed)
+        for verdict in found:
+            if verdict.missed or verdict.false_alarm:
+                failure = Failure("missed" if verdict.missed else "false alarm", verdict.kind)
+                where = case.save(arguments.out, allocator, failure) if case else f"seed {seed}"
+                if case:
+                    Path(where).with_suffix(".damaged.tac").write_text(verdict.text)
+                tqdm.write(f"{family}, {where}: {failure.kind}: {failure.message}")
+            yield verdict
+
+
+def _built(family, seed):
+    """For programs that have no text, and so only one check."""
+    random = Random(seed)
+    is_managed = family == "managed"
+    module = managed_damage if is_managed else together_damage
+    program = managed_program(seed) if is_managed else [Program.drawn(seed)]
+    for damage in module.DAMAGES:
+        if found := module.verdict(*program, damage, random):
+            wrong, rejected = found
+            yield Verdict(damage.__name__.replace("_", " "), wrong, rejected, rejected, "")
 
 
 def _parser():
     parser = argparse.ArgumentParser(
         prog="python -m bench.damage", description=__doc__.split("\n")[0]
     )
-    parser.add_argument("--count", type=int, default=10_000, help="how many (default: 10000)")
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument(
-        "--allocators", type=lambda text: text.split(","), default=HEURISTICS, metavar="A,B"
-    )
-    parser.add_argument("--out", default="build/failures", help="where failures are saved")
+    add = parser.add_argument
+    add("--count", type=int, default=10_000, help="how many (default: 10000)")
+    add("--first", type=int, default=0, help="the first seed")
+    add("--allocators", nargs="+", default=HEURISTICS)
+    add("--families", nargs="+", choices=FAMILIES, default=_DEFAULT_FAMILIES)
+    add("--out", default="build/failures", help="where failures are saved")
     return parser
 
 

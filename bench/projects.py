@@ -75,7 +75,7 @@ def outcome(name: str, allocator: str, jobs: int, only: set[str]) -> Outcome:
     def step(script: str, log: Path, user: str | None = None) -> tuple[int, str]:
         with log.open("wb") as output:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            command = ["sh", "-c", script]
+            command = ["env", "--default-signal", "sh", "-c", script]  # some tests send Ctrl-C
             status = subprocess.call(command, cwd=folder, env=variables, user=user, **streams)
         return status, log.read_text(errors="replace")
 

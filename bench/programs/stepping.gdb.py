@@ -78,17 +78,16 @@ def follow(call, saved, calling, checked, faults):
             return False
 
 
-def main(functions, landing, leaving, saved, second, calling, calls):
+def main(functions, landing, leaving, saved, second, calling):
     for setting in ("breakpoint always-inserted on", "backtrace past-main on"):
         gdb.execute(f"set {setting}")
     gdb.execute("set suppress-cli-notifications on")
     gdb.execute("set trust-readonly-sections on")
-    starts = {each[0]: each for each in functions}
-    entries = {address: [stop_at(address), calls] for address in starts}
-    for address in landing + leaving:
-        stop_at(address)
+    starts = {each[0]: each for each, _ in functions}
+    entries = {each[0]: [stop_at(each[0]), calls] for each, calls in functions}
+    jumps = [stop_at(address) for address in landing + leaving]
     stack, checked, faults, pad = [], {}, [], None
-    while gdb.selected_inferior().pid:
+    while gdb.selected_inferior().pid and (entries or stack):
         frame = gdb.newest_frame()
         address, top = frame.pc(), register(frame, "sp")
         resumes = bool(stack) and stack[-1].awaited == (address, top)
@@ -111,6 +110,8 @@ def main(functions, landing, leaving, saved, second, calling, calls):
             if not follow(stack[-1], saved, calling, checked, faults):
                 stack.pop()
         else:
+            for each in jumps:  # they matter only to a call that is being followed
+                each.enabled = bool(stack)
             gdb.execute("continue", to_string=True)
     counts = {}
     for name, _ in checked.values():

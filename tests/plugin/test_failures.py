@@ -101,6 +101,14 @@ def test_what_kempe_cannot_handle_is_named_or_handed_to_clang(compilers):
     assert sorted(path.stem for path in Path("dump").glob("*.tac")) == ["first", "second"]
 
 
+@pytest.mark.parametrize("option, status", [("", 2), ("--fallback", 0)])
+def test_a_refusal_is_not_shown_as_a_crash(compilers, version, option, status):
+    Path("tiles.c").write_text(TILES)
+    said = compilers(f"cc {option} {AMX} -c tiles.c", status).err
+    assert said.startswith("kempe: ") and len(said.splitlines()) <= 2
+    assert sorted(os.listdir()) == ["tiles.c", *["tiles.o"] * (not status)]
+
+
 def test_standard_input_is_compiled_even_after_a_fallback(compilers):
     command = [sys.executable, "-m", "kempe", "cc", "--fallback", *AMX.split(), "-S", "-xc", "-"]
     done = subprocess.run([*command, "-o", "-"], input=TILES, capture_output=True, text=True)

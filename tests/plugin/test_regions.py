@@ -99,7 +99,7 @@ def test_the_stack_unwinds_from_every_instruction(compilers, tool, version, targ
     tool("gdb-multiarch")
     build = Build(find_llvm(), REGIONS, TARGETS[target])
     compilers(f"c++ --target={build.target.triple} -O2 {flags} -c {REGIONS.source()}")
-    verdict = stepped(build, Path("regions.o").resolve(), 8, "wrapped_")
+    verdict = stepped(build, Path("regions.o").resolve(), 8, lambda name: "wrapped_" in name)
     assert verdict.faults == []
     assert len(verdict.checked) == 6 and min(verdict.checked.values()) > 20
 
@@ -113,5 +113,5 @@ def test_stepping_finds_a_missing_rule(llvm, tool, tmp_path, rule, lost):
     source = build.compile(CLANG, tmp_path / "regions.s", "-S")
     source.write_text(re.sub(rule, "\n", source.read_text()))
     run(llvm.tool("clang"), f"--target={build.target.triple}", "-c", source, "-o", tmp_path / "a.o")
-    faults = stepped(build, tmp_path / "a.o", 4, "wrapped_cases").faults
+    faults = stepped(build, tmp_path / "a.o", 4, lambda name: "wrapped_cases" in name).faults
     assert any(lost in fault.partition(": ")[2] for fault in faults)

@@ -6,6 +6,7 @@ import pytest
 
 from kempe.checker import calls
 from tests.support.call_graphs import CONVENTIONS, Program
+from tests.support.together_damage import DAMAGES, verdict
 
 
 def runs_right(name, seed, allocator):
@@ -23,3 +24,10 @@ def test_a_program_computes_what_it_means(name, allocator):
 def test_the_machine_notices_calls_that_clobber_too_little(monkeypatch):
     monkeypatch.setattr(calls, "left_changed", lambda *_: frozenset())
     assert not all(runs_right("six", seed, "fast") for seed in range(10))
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_the_checker_refuses_all_damage_that_makes_a_run_go_wrong(damage):
+    verdicts = [verdict(Program.drawn(seed), damage, Random(seed)) for seed in range(25)]
+    assert (True, False) not in verdicts
+    assert (True, True) in verdicts

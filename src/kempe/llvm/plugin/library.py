@@ -1,6 +1,7 @@
 """Compiles `pass/` for one LLVM on first use, into the user's own cache."""
 
 import os
+import sys
 import zlib
 
 from kempe.llvm.plugin.installation import Llvm, MissingToolError
@@ -58,6 +59,8 @@ def _build(llvm: Llvm, library: str, with_llvm: bool) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if os.path.exists(library):
             return
+        if sys.stderr.isatty():  # `configure` takes any message for a failure
+            print(f"kempe: compiling the plugin for LLVM {llvm.version}, once", file=sys.stderr)
         draft = f"{library}.draft"
         command = [llvm.tool("clang++"), *FLAGS, *_LINK_FLAGS, f"-I{llvm.prefix}/include"]
         command += [os.path.join(SOURCES, "plugin.cpp"), "-o", draft]

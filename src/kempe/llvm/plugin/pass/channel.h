@@ -4,7 +4,6 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -53,10 +52,11 @@ struct Message {
   void fill(size_t Reserved, size_t Number) { Numbers[Reserved] = static_cast<int64_t>(Number); }
 };
 
-// Ends the compiler, which first removes the outputs that it has begun.
+// Ends the compiler, which first removes the outputs that it has begun. clang would take LLVM's own
+// `Process::Exit` for a crash, and ask for a bug report.
 [[noreturn]] inline void quit() {
   sys::RunInterruptHandlers();
-  sys::Process::Exit(1, /*NoCleanup=*/true);
+  std::_Exit(1);
 }
 
 class Channel {
