@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import kempe
+from bench import limits
 from kempe.pipeline.parallel import in_order
 from tests.support.commands import as_json, command
 from tests.support.fuzz import MIR, SAMPLES
@@ -76,13 +77,48 @@ def tables(kind, count, entry):
         ("toml", lambda: registers(4097), "the limit is 4096"),
         ("toml", lambda: tables("classes", 1024, "['r0']"), "1025 classes; the limit is 1024"),
         ("toml", lambda: tables("parts", 1025, "{}"), "1025 parts; the limit is 1024"),
-        ("toml", lambda: "a." * 1_000_000 + "a = 1", ":1: the line has more than 5,000 dots"),
+        ("toml", lambda: "a." * 1_000_000 + "a = 1", ":1: a key has more than 16 parts"),
     ],
 )
 def test_input_past_a_limit_is_refused_in_little_memory(tmp_path, kind, text, message):
     path = tmp_path / f"large.{kind}"
     path.write_text(text())
     assert message in refusal(path)
+
+
+@pytest.mark.parametrize(
+    "limit", [each for each in limits.LIMITS if not each.is_large], ids=lambda limit: limit.name
+)
+def test_input_just_past_a_limit_is_refused_by_its_name(monkeypatch, tmp_path, limit):
+    monkeypatch.setenv("PYTHONPATH", str(Path(kempe.__file__).parents[1]))
+    assert limits.attempt(limit, limit.sizes[0], tmp_path)[1] == ""
+
+
+@pytest.mark.parametrize(
+    "limit, name, within, more, message",
+    [
+        ("appel.MAX_LINES", "g.appel", "a --> b\n\n\n", "\n", ": the text has more than 3 lines"),
+        ("appel.MAX_NODES", "g.appel", "a --> b c\n", "d --> a", ":2: the graph has more than 3"),
+        ("appel.MAX_NEIGHBORS", "g.appel", "a --> b c d\n", "b --> a", ":2: the graph lists more"),
+        ("range_table.MAX_NODES", "r.csv", "from,to\n" + "1,2\n\n" * 3, "1,2", ":8: the table has"),
+    ],
+)
+def test_a_lowered_limit_on_a_graph_is_exact(
+    monkeypatch, tmp_path, limit, name, within, more, message
+):
+    monkeypatch.setattr(f"kempe.formats.{limit}", 3)
+    path = tmp_path / name
+    path.write_text(within)
+    assert command("color", path)[0] == 0
+    path.write_text(within + more)
+    assert f"{name}{message}" in command("color", path)[2]
+
+
+def test_calls_in_bril_may_not_nest_past_the_limit(monkeypatch, tmp_path):
+    monkeypatch.setattr("kempe.bril.interpreter.MAX_CALL_DEPTH", 3)
+    (tmp_path / "f.bril").write_text("@main { call @main; }")
+    assert "f.bril:1: " in (errors := command("run", tmp_path / "f.bril")[2])
+    assert "nested more than 3 deep" in errors
 
 
 def all_live_at_once(count):

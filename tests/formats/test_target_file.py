@@ -85,7 +85,7 @@ def test_a_written_target_reads_back_the_same(reading):
         ('"z80"', "z80", 2, "not valid TOML"),
         ("3.5", "[1,", 17, "not valid TOML"),
         ('"z80"', "80", 2, "the name must be a string"),
-        ('"z80"', "[" * 5000, None, "nested too deeply"),
+        ('"z80"', "[" * 5000, 2, "nested more than 16 deep"),
         ("callee_saved", "callee-saved", 3, "no key 'callee-saved'; its keys are"),
         ('callee_saved = ["bc"]', 'callee_saved = ["de"]', 3, "no register 'de'"),
         ('["sp"]', '"sp"', 4, "must be a list of names"),

@@ -175,7 +175,7 @@ def test_the_phis_of_a_block_swap_at_once(saved):
         ('{"functions":\n[}', "p.bril:2: this is not JSON"),
         ('{"r1": 0}', 'it needs a list of "functions"'),
         ('{"functions": [{"name": "f", "instrs": [{"op": "id", "args": [1]}]}]}', "item 1 of"),
-        ("[" * 100_000, "nested too deep"),
+        ("[" * 100_000, "p.bril:1: brackets are nested more than 200 deep"),
     ],
     ids=lambda text: text[:30],
 )

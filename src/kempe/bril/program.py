@@ -9,6 +9,7 @@ from kempe.bril.instruction import BrilInstruction, Json
 from kempe.bril.operations import FORMS, SPECULATION, UNKNOWN
 from kempe.bril.parser import MAX_TYPE_DEPTH, BrilFunction, parse_text
 from kempe.formats.files import Path, display_name, read_text
+from kempe.formats.nesting import check_json
 from kempe.linear.routine import MAX_FILE_SIZE
 from kempe.model.collector import paused_collector
 from kempe.model.errors import InputError, brief
@@ -83,13 +84,13 @@ def _wrong_literal(value: Any, kind: object) -> str | None:
 
 
 def _from_json(text: str, file: str | None) -> Json:
-    text = _STRING_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
+    check_json(text, file)
+    if "\xa0" in text:
+        text = _STRING_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
     try:
         program = json.loads(text, object_hook=_without_nulls)
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", file, error.lineno) from None
-    except (RecursionError, ValueError):
-        raise InputError("the JSON is nested too deep, or has a huge number", file) from None
 
     def require(is_met: object, rule: str) -> None:
         if not is_met:
@@ -102,6 +103,9 @@ def _from_json(text: str, file: str | None) -> Json:
         name = brief(function["name"])
         function.setdefault("instrs", [])
         require(_lists(function, "instrs", dict), f'the "instrs" of {name} must be objects')
+        parameters = function["args"] if _lists(function, "args", dict) else ()
+        if any(map(_has_deep_type, (function, *parameters, *function["instrs"]))):
+            raise InputError(f"in {name}: a type is nested more than {MAX_TYPE_DEPTH} deep", file)
         require(_has_right_type(function), f"the type of {name} is malformed")
         require(
             "args" not in function
@@ -133,12 +137,20 @@ def _is_parameter(parameter: Json) -> bool:
 
 
 def _has_right_type(typed: Json) -> bool:
-    kind = typed.get("type", "any")
-    for _ in range(MAX_TYPE_DEPTH):
-        if not isinstance(kind, dict) or len(kind) != 1 or not _is_name(next(iter(kind))):
-            return _is_name(kind)
+    return _is_name(_innermost_type(typed)[0])
+
+
+def _has_deep_type(typed: Json) -> bool:
+    return _innermost_type(typed)[1] > MAX_TYPE_DEPTH
+
+
+def _innermost_type(typed: Json) -> tuple[object, int]:
+    """With its level, counted from 1."""
+    kind, level = typed.get("type", "any"), 1
+    while isinstance(kind, dict) and len(kind) == 1 and _is_name(next(iter(kind))):
         (kind,) = kind.values()
-    return False
+        level += 1
+    return kind, level
 
 
 def _is_instruction(item: Json) -> bool:

@@ -10,7 +10,7 @@ from kempe.bril.parser import BrilFunction
 from kempe.bril.program import load_bril
 from kempe.formats.files import Path, display_name
 from kempe.linear.lowering import lowered
-from kempe.linear.routine import Kind, Label, Routine, Step
+from kempe.linear.routine import Kind, Label, Routine, Step, fresh_names
 from kempe.model.collector import paused_collector
 from kempe.model.function import Function
 from kempe.model.target import Target, target_or_default
@@ -74,7 +74,8 @@ def _lines(function: Json) -> Iterator[Label | Step]:
     # Text has no name with a `^`, but JSON may.
     names = [each["name"] for each in function.get("args", ())]
     names += [each.get("dest", "") for each in function["instrs"]]
-    shadow = "^" * (1 + max((len(name) - len(name.lstrip("^")) for name in names), default=0))
+    stems = {name.split("^", 2)[1] for name in names if name.startswith("^")}
+    shadow = f"^{next(fresh_names('s', stems))}^" if stems else "^"
     for each in function["instrs"]:
         yield _step(each, shadow) if "op" in each else Label(each["label"], each.line)
 

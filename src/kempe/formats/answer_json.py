@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from kempe.analysis.answers.claims import Claim
+from kempe.formats.nesting import check_json
 from kempe.formats.rows import shortened
-from kempe.formats.set_names import kind_of
+from kempe.formats.set_names import checked_place, kind_of
 from kempe.model.errors import InputError
 
 _NO_SETS = ("text", "number", "next_use")  # of a statement
 
 
 def json_claims(text: str) -> list[Claim]:
+    check_json(text, None)
     try:
         given = json.loads(text.replace("\N{NO-BREAK SPACE}", " "))
-    except (ValueError, RecursionError) as error:
-        cause = f"the answer is not valid JSON: {getattr(error, 'msg', error)}"
-        raise InputError(cause, None, getattr(error, "lineno", None)) from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"the answer is not valid JSON: {error.msg}", None, error.lineno) from None
     claims = []
     for function in _objects(given.get("functions", [given]), "functions"):
         name = str(function["name"]) if "name" in function and "blocks" in function else None
@@ -46,7 +47,7 @@ def _set(place: str, name: str, members: object) -> tuple[str, str, str]:
         members = "{" + ", ".join(map(str, members)) + "}"
     if not isinstance(members, str):
         raise InputError(f"the set {name} of {shortened(place)} must be a list of names")
-    return place, kind_of(name), members
+    return checked_place(place), kind_of(name), members
 
 
 def _objects(given: object, what: str) -> list[dict[str, Any]]:

@@ -25,6 +25,7 @@ class Table:
     def __init__(self, kinds: list[str], delimiter: str) -> None:
         self._kinds = kinds
         self._delimiter = delimiter
+        self._place = kinds.index("")
         self._named = len(kinds) - next(at for at, kind in enumerate(kinds) if kind)
 
     @classmethod
@@ -55,24 +56,25 @@ class Table:
     def sets(self, line: str) -> Iterator[tuple[str, str, str]]:
         """The place, the kind and the members of each cell that is not blank."""
         cells = self._cells(line)
-        place = _PLACE.sub(r"\1", cells[self._kinds.index("")])
-        for kind, cell in zip(self._kinds, cells, strict=False):
-            if kind and cell:
+        place = _PLACE.sub(r"\1", cells.get(self._place, ""))
+        for column, cell in cells.items():
+            if cell and column < len(self._kinds) and (kind := self._kinds[column]):
                 yield place.rstrip(":"), kind, cell
 
-    def _cells(self, line: str) -> list[str]:
+    def _cells(self, line: str) -> dict[int, str]:
+        """By column, since a row may be far shorter than the header."""
         count, named = len(self._kinds), self._named
         start, braced = _last_sets(line, named)
         if len(braced) == named and start.split() and self._delimiter in ("", "\t"):
-            return [" ".join(start.split()), *[""] * (count - named - 1), *braced]
+            return {0: " ".join(start.split()), **dict(enumerate(braced, max(1, count - named)))}
         if self._delimiter:
             cells = _cells(line, self._delimiter)
             if not any(cells[count:]):
-                return cells + [""] * (count - len(cells))
+                return dict(enumerate(cells))
         else:
             for cells in (_GAP.split(line.strip()), re.findall(r"\{[^{}]*\}|[^\s{}]+", line)):
                 if len(cells) == count:
-                    return cells
+                    return dict(enumerate(cells))
         raise InputError(
             f"the row does not have the header's {count} columns:"
             " put each set in braces, or `|` between the columns"

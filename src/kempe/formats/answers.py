@@ -7,7 +7,7 @@ from kempe.analysis.answers.claims import Claim
 from kempe.formats.answer_json import json_claims
 from kempe.formats.answer_tables import Table, is_rule
 from kempe.formats.rows import shortened
-from kempe.formats.set_names import KIND, NOUN, kind_of
+from kempe.formats.set_names import KIND, NOUN, checked_place, kind_of
 from kempe.model.errors import InputError
 
 MAX_FILE_SIZE = 1 << 24
@@ -58,7 +58,8 @@ class _Reader:
         lines = list(_lines(text))
         for (number, line), (_, following) in zip(lines, [*lines[1:], (0, "")], strict=False):
             try:
-                sets = list(self._sets(line, _squeezed(following)))
+                found = self._sets(line, _squeezed(following))
+                sets = [(checked_place(place), kind, members) for place, kind, members in found]
             except InputError as error:
                 raise InputError(error.cause, None, number) from None
             self._has_started |= bool(sets)

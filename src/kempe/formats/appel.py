@@ -34,6 +34,7 @@ from kempe.model.errors import InputError
 
 MAX_FILE_SIZE = 1 << 28
 MAX_LINES = MAX_EDGES
+MAX_NEIGHBORS = 2 * MAX_EDGES  # an edge may be listed at both its ends
 
 _TITLE = re.compile(r"^[^\S\n]*graph[^\S\n]+([^\s:]+)[^\S\n]*:", re.IGNORECASE | re.MULTILINE)
 _K = re.compile(r"k\s*=\s*(\S+)", re.IGNORECASE)
@@ -144,7 +145,16 @@ class _Reader:
                 self.line = at
                 yield words
 
+    def _check_neighbors(self) -> None:
+        """Counting them takes a small part of the time and memory that reading them does."""
+        count = 0
+        for words in self._rows() if len(self._section.text) > 2 * MAX_NEIGHBORS else ():
+            count += len(words) - 2 if words[1:2] == ["-->"] else 0
+            if count > MAX_NEIGHBORS:
+                raise InputError(f"the graph lists more than {MAX_NEIGHBORS:,} neighbours")
+
     def _sample(self) -> Graph:
+        self._check_neighbors()
         for words in self._rows():
             arrows = words.count("-->") + words.count("<->")
             if words[1:2] == ["-->"] and arrows == 1:
@@ -192,16 +202,15 @@ class _Reader:
 
     def _node(self, word: str) -> int:
         name = str(whole(word, "a node")) if word.isdecimal() else word
-        if len(self._numbers) > MAX_NODES:
+        node = self._numbers.setdefault(name, len(self._numbers))
+        if node == MAX_NODES:
             raise InputError(f"the graph has more than {MAX_NODES:,} nodes")
-        return self._numbers.setdefault(name, len(self._numbers))
+        return node
 
     def _join(self, first: int, second: int, name: str) -> None:
         if first == second:
             raise InputError(f"{shortened(name)} cannot interfere with itself")
         self._ends = append(append(self._ends, first), second)
-        if len(self._ends) > 4 * MAX_EDGES:
-            raise InputError(f"the graph has more than {MAX_EDGES:,} edges")
 
     def _graph(self, keys: Sequence[Hashable], order: Sequence[int]) -> Graph:
         """`order` has the nodes' numbers in the order that the graph is to have them."""

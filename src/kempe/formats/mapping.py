@@ -9,6 +9,7 @@ from typing import Any
 from kempe.coloring.graph import Graph
 from kempe.coloring.verdict import RegisterNames
 from kempe.formats.files import Path, check_line_length, display_name, lines_of, read_text
+from kempe.formats.nesting import check_json
 from kempe.formats.rows import shortened
 from kempe.model.errors import InputError
 
@@ -44,12 +45,13 @@ def parse_mapping(text: str, graph: Graph, file: str | None = None) -> dict[Any,
 def _json_entries(text: str, file: str | None, graph: Graph) -> Iterator[_Entry]:
     """A plain object, or what `kempe color --json` writes."""
     text = text.replace("\N{NO-BREAK SPACE}", " ")
+    check_json(text, file)
     try:
         # Objects stay as tuples of pairs, since a dict would hide a name that is given twice.
         given = json.loads(text, parse_float=_number, object_pairs_hook=tuple)
-    except (ValueError, RecursionError) as error:
-        cause = f"the mapping is not valid JSON: {getattr(error, 'msg', error)}"
-        raise InputError(cause, file, getattr(error, "lineno", None) if file else None) from None
+    except json.JSONDecodeError as error:
+        cause = f"the mapping is not valid JSON: {error.msg}"
+        raise InputError(cause, file, error.lineno if file else None) from None
     tables = [each for key, each in given if key in _TABLES and isinstance(each, tuple)] or [given]
     for name, register in chain(*tables):
         if isinstance(register, tuple | list | bool):

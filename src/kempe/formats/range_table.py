@@ -1,10 +1,12 @@
 """Ranges as a table: any titles, perhaps a header that names the columns, and a row for each."""
 
 import re
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from math import isclose
+from operator import add
 
 from kempe.coloring.adjacency import MAX_NODES
 from kempe.coloring.graph import Graph, check_range, checked_weight
@@ -39,6 +41,7 @@ class RangeTable:
         self._count_line = 0
         self._header: list[str] = []
         self._columns: dict[str, int] = {}
+        self._sums: list[float] = [0, 0, 0]  # of the begins, the ends and the weights so far
 
     @property
     def line(self) -> int:
@@ -46,20 +49,21 @@ class RangeTable:
 
     def read(self) -> tuple[Graph, int | None]:
         rows: dict[Hashable, Row] = {}
-        for cells in self._data():
-            if self._is_total(cells, rows.values()):
+        start = self._read_top()
+        self._check_count(start)
+        for cells in islice(self._sheet.rows(), start, None):
+            if self._is_total(cells, len(rows)):
                 self.ignored.append(f"the row of totals on line {self.line}")
                 continue
             if len(rows) == self._count:
                 raise InputError(f"the header gives {self._count} ranges, but more follow")
-            if len(rows) == MAX_NODES:
-                raise InputError(f"there are more than {MAX_NODES:,} ranges")
             row = self._range(cells, len(rows) + 1)
             key = _key(row[0])
             if key == 0 and self._count is not None and not self._header:
                 raise InputError("ids count from 1")
             if rows.setdefault(key, row) is not row:
                 raise InputError(f"range {key} is given twice")
+            self._sums = list(map(add, self._sums, row[1:]))
         if self._count is not None and len(rows) < self._count:
             self._sheet.line = self._count_line
             raise InputError(f"the header gives {self._count} ranges, but the file has {len(rows)}")
@@ -67,8 +71,14 @@ class RangeTable:
             return Graph.from_ranges((key, *row[1:]) for key, row in rows.items()), self._k
         return Graph.from_ranges(rows.values()), self._k
 
-    def _data(self) -> Iterator[list[str]]:
-        """Reads what is above the ranges, and gives their rows."""
+    def _check_count(self, start: int) -> None:
+        """Counting the rows takes a small part of the time and memory that reading them does."""
+        sheet, end = self._sheet, start + MAX_NODES
+        if sheet.line_count > end and any(islice(sheet.rows(), end, None)):
+            raise InputError(f"the table has more than {MAX_NODES:,} rows")
+
+    def _read_top(self) -> int:
+        """Reads the rows above the ranges, and returns their number."""
         sheet = self._sheet
         top = [(cells, sheet.line) for cells in islice(sheet.rows(), TOP_ROWS)]
         filled = [[cell for cell in cells if cell] for cells, _ in top]
@@ -100,9 +110,11 @@ class RangeTable:
                 raise InputError(
                     "the file must start with the numbers of registers and of ranges, or be a"
                     " table with the columns id, begin, end and perhaps weight"
+                    + f", whose header is in the first {TOP_ROWS} rows"
+                    * (start == TOP_ROWS)
                 )
             self._number_columns([cells for cells, _ in top[start:]])
-        return islice(sheet.rows(), start, None)
+        return start
 
     def _setting(self, text: str) -> bool:
         if found := _COUNTS.fullmatch(text):
@@ -143,6 +155,13 @@ class RangeTable:
         width = max((sum(map(bool, cells)) for cells in rows), default=0)
         self._columns = {role: at for at, role in enumerate(_ROLES[: 3 if width == 3 else 4])}
 
+    @cached_property
+    def _without_blanks(self) -> tuple[dict[str, int], int]:
+        """The columns and their number, were the header's empty cells left out."""
+        header = self._header
+        columns = {role: at - header[:at].count("") for role, at in self._columns.items()}
+        return columns, len(header or columns) - header.count("")
+
     def _cells(self, cells: list[str]) -> dict[str, str]:
         header, columns = self._header, self._columns
         if not header:
@@ -152,23 +171,22 @@ class RangeTable:
         if self._sheet.delimiter == "\t" and len(cells) != width:
             # Typed tabs line the columns up, so their number means nothing.
             cells = [cell for cell in cells if cell]
-            columns = {role: at - header[:at].count("") for role, at in columns.items()}
-            width -= header.count("")
+            columns, width = self._without_blanks
         if len(cells) <= max(columns.values()) or any(cells[width:]):
             names = SPACE.join(filter(None, header) if header else columns)
             count = sum(map(bool, cells))
             raise InputError(f"a row is `{names[:80]}`, but this has {count} cells")
         return {role: cells[at] for role, at in columns.items()}
 
-    def _is_total(self, cells: list[str], above: Collection[Row]) -> bool:
+    def _is_total(self, cells: list[str], above: int) -> bool:
         """A value may be called `sum` too, so the row must also add up, or have no ends."""
         found = self._cells(cells)
-        if len(above) < 2 or not _TOTAL.fullmatch(found.get("id", "")):
+        if above < 2 or not _TOTAL.fullmatch(found.get("id", "")):
             return False
         if not (found["begin"] or found["end"]):
             return True
         _, begin, end, weight = self._range(cells, 0)
-        sums = [sum(each) for each in zip(*(row[1:] for row in above), strict=True)]
+        sums = self._sums
         adds_up = begin > 0 and isclose(begin, sums[0]) and isclose(end, sums[1])
         return adds_up and (not found.get("weight") or isclose(weight, sums[2]))
 

@@ -1,6 +1,10 @@
-"""What courses call the sets of a dataflow problem."""
+"""What courses call the sets of a dataflow problem, and their places."""
 
 import re
+
+from kempe.model.errors import InputError
+
+MAX_PLACE_LENGTH = 1000  # one name may stand for many sets, and each looks it up
 
 _ANALYSIS = r"(?:(?:live|lv|rd|ae|vb|avail|reach(?:es|ing)?|busy|e)[-_ ]?)?"
 _SPELLINGS = {
@@ -21,3 +25,9 @@ def kind_of(name: str) -> str:
     """Kempe's own name for the set, or nothing if it names none."""
     found = (kind for kind, each in _SPELLINGS.items() if re.fullmatch(each, name, re.IGNORECASE))
     return next(found, "")
+
+
+def checked_place(name: str) -> str:
+    if len(name) > MAX_PLACE_LENGTH:
+        raise InputError(f"the name of a block is longer than {MAX_PLACE_LENGTH:,} characters")
+    return name

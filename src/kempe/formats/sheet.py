@@ -23,6 +23,7 @@ class Sheet:
 
     def __init__(self, text: str) -> None:
         self.line = 1
+        self.line_count = text.count("\n") + 1
         self._text = text
         # `csv.Sniffer` is misled by titles and decimal commas, so the numbers decide.
         self.delimiter = max(";\t," + SPACE, key=self._score)
@@ -36,7 +37,7 @@ class Sheet:
         try:
             for row in reader:
                 self.line, start = reader.line_num, reader.line_num + 1
-                cells = [cell.strip() for cell in row]
+                cells = list(map(str.strip, row))
                 if any(cells):
                     yield cells
         except csv.Error as error:

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from kempe.formats.files import Path, display_name, lines_of, plain_text, read_text
+from kempe.formats.files import Path, display_name, plain_text, read_text
+from kempe.formats.nesting import check_toml
 from kempe.model.errors import InputError
 from kempe.model.target import Costs, RegisterClass, Target, checked_target
 
 FORMAT = 1
 MAX_FILE_SIZE = 1 << 24
 
-_MAX_DOTS = 5000
 _MAX_SOUGHT = 100  # characters of a key; a longer one's error gets the line of its table
 # Each comes after those that it needs.
 _KEYS = (
@@ -82,14 +82,9 @@ def format_target(target: Target) -> str:
 
 
 def _parsed(text: str, file: str | None) -> dict[str, Any]:
-    for number, row in enumerate(lines_of(text), 1):
-        # tomllib takes quadratic time over the parts of a dotted key.
-        if row.count(".") > _MAX_DOTS:
-            raise InputError(f"the line has more than {_MAX_DOTS:,} dots", file, number)
+    check_toml(text, file)
     try:
         return tomllib.loads(text)
-    except RecursionError:
-        raise InputError("not valid TOML: values are nested too deeply", file) from None
     except ValueError as error:
         where = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error))
         line = where and int(where[2] or text.rstrip().count("\n") + 1)

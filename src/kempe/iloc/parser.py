@@ -28,7 +28,7 @@ _REFUSED = {
 }
 _LABELLED = re.compile(rf"\s*({_LABEL})\s*:")
 _OPCODE = re.compile(r"\s*(\w+|\S)")
-_NUMBERED = re.compile(r"[rR]0*([0-9]+)")
+_NUMBERED = re.compile(r"[rR]([0-9]+)")
 _INPUT = re.compile(r"\s*SIM\s+INPUT\b:?(.*)", re.IGNORECASE)
 _OUTPUT = re.compile(r"\s*OUTPUT\s*:")
 _ARRIVALS = re.compile(r"\s*LIVE\s+IN\s*:(.*)")
@@ -131,7 +131,7 @@ def _term(role: str, word: str) -> Term:
 def _register(word: str) -> str:
     """r01 is r1."""
     found = _NUMBERED.fullmatch(word)
-    return f"r{found[1]}" if found else word
+    return f"r{found[1].lstrip('0') or 0}" if found else word
 
 
 def _data(name: str, words: list[str]) -> Data:

@@ -172,6 +172,7 @@ def _first_readings(routine: Routine, skip_written: bool = False) -> dict[str, i
     """The line of each value's first reading, in the order of the text."""
     lines: dict[str, int] = {}
     written: set[Term] = set()
+    unreached = routine.in_memory if skip_written else ()  # by a store through a pointer
 
     def note(terms: Iterable[Term | None], line: int) -> None:
         for term in terms:
@@ -188,8 +189,9 @@ def _first_readings(routine: Routine, skip_written: bool = False) -> dict[str, i
             if statement.marks or routine.in_memory:
                 read = read_by_name(statement)
             note(read, statement.line)
-            if skip_written and routine.in_memory and reach_of(statement, written).writes:
-                written.update(routine.in_memory)
+            if unreached and reach_of(statement, written).writes:
+                written.update(unreached)
+                unreached = ()
             if skip_written:
                 written.update(statement.results)
         for jump in block.jumps:

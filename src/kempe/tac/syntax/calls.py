@@ -6,6 +6,7 @@ has one that holds something there, and the file has no function of that name.
 
 from collections.abc import Callable, Container, Iterable
 
+from kempe.analysis.flow_graph import FlowGraph, visiting_orders
 from kempe.tac.syntax import formula, tree
 from kempe.tac.syntax.routine import Routine
 from kempe.tac.syntax.tree import UNMARKED, Statement, Term
@@ -132,21 +133,25 @@ def _forward(
     blocks = {block.label: block for block in routine.blocks}
     entering = dict.fromkeys(blocks, 0) | {routine.blocks[0].label: on_entry}
     before: dict[Statement, int] = {}
-    pending = list(reversed(blocks))
+    # A root that leads to every block, the entry first, takes in those that cannot be reached.
+    graph = FlowGraph(
+        None, lambda at: reversed(blocks) if at is None else [to.label for to in blocks[at].jumps]
+    )
+    order = [blocks[str(label)] for label in visiting_orders(graph, backward=False)[0][1:]]
+    # Whole passes, since going back at each jump would repeat a loop once for each of its blocks.
     waiting = set(blocks)
-    while pending:
-        block = blocks[pending.pop()]
-        waiting.remove(block.label)
-        now = transfer(entering[block.label], [phi.result for phi in block.phis], "")
-        for each in block.statements:
-            before[each] = now
-            written = [term for place, term in enumerate(each.terms) if each.writes(place)]
-            now = transfer(now, written, each.operator)
-        for jump in block.jumps:
-            if now & ~entering[jump.label] and jump.label not in waiting:
-                waiting.add(jump.label)
-                pending.append(jump.label)
-            entering[jump.label] |= now
+    while waiting:
+        for block in (each for each in order if each.label in waiting):
+            waiting.remove(block.label)
+            now = transfer(entering[block.label], [phi.result for phi in block.phis], "")
+            for each in block.statements:
+                before[each] = now
+                written = [term for place, term in enumerate(each.terms) if each.writes(place)]
+                now = transfer(now, written, each.operator)
+            for jump in block.jumps:
+                if now & ~entering[jump.label]:
+                    waiting.add(jump.label)
+                    entering[jump.label] |= now
     return before
 
 

@@ -26,6 +26,16 @@ def distance_to(tokens: Tokens, stops: tuple[str, ...], ahead: int = 0) -> int:
     return ahead
 
 
+def statement_ends(items: list[str]) -> list[int]:
+    """Where `distance_to` with no stops would arrive from each token of a line, in one pass."""
+    ends = list(range(len(items)))
+    for at in reversed(range(len(items))):
+        if items[at] not in STATEMENT_ENDS and items[at] not in _CLOSING:
+            end = ends[at + 1]
+            ends[at] = ends[end + 1] if items[at] in _OPENING and items[end] in _CLOSING else end
+    return ends
+
+
 def bracket_length(tokens: Tokens, ahead: int = 0) -> int:
     """At an opening bracket: the tokens up to and with its partner, or 0 if it has none."""
     end = distance_to(tokens, (), ahead + 1)

@@ -5,6 +5,8 @@ from kempe.tac.syntax.names import as_name, unused_name
 from kempe.tac.syntax.routine import Block, Routine
 from kempe.tac.syntax.tree import Jump
 
+_MAX_STEM = 200  # characters of a label that the blocks after it repeat
+
 
 def link(routine: Routine) -> None:
     blocks = routine.blocks
@@ -50,7 +52,7 @@ def _name_blocks(blocks: list[Block], taken: set[str]) -> dict[str, str]:
             owner, count = block.label, 0
         else:
             count += 1
-            block.label = unused_name(as_name(f"{owner}.{count}"), taken)
+            block.label = unused_name(as_name(f"{owner[:_MAX_STEM]}.{count}"), taken)
             owners[block.label] = owner
     return owners
 
@@ -62,12 +64,14 @@ def _extend_phis(blocks: list[Block], owners: dict[str, str]) -> None:
         for jump in block.jumps:
             if jump.label in sources:
                 sources[jump.label].add(block.label)
-    for block in blocks:
-        for phi in block.phis:
+    for label, phis in ((block.label, block.phis) for block in blocks if block.phis):
+        owned: dict[str, list[str]] = {}
+        for source in owners.keys() & sources[label]:
+            owned.setdefault(owners[source], []).append(source)
+        for phi in phis:
             given = dict(phi.inputs)
-            for source in sorted(sources[block.label]):
-                owner = owners.get(source)
-                if source not in given and owner in given:
-                    phi.inputs[source] = given[owner]
-                    if owner not in sources[block.label]:
-                        phi.inputs.pop(owner, None)
+            for source in sorted(each for owner in given for each in owned.get(owner, ())):
+                if source not in given:
+                    phi.inputs[source] = given[owners[source]]
+                    if owners[source] not in sources[label]:
+                        phi.inputs.pop(owners[source], None)

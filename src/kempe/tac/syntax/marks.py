@@ -74,7 +74,7 @@ def _mark(tokens: "Tokens", marks: Marks) -> Marks:
         return marks._replace(part=tokens.word("a part"))
     if word == "class":
         return marks._replace(register_class=tokens.word("a class"))
-    return marks._replace(flags=(*marks.flags, word))
+    return marks if word in marks.flags else marks._replace(flags=(*marks.flags, word))
 
 
 def clobber_words(registers: tuple[str, ...]) -> list[str]:

@@ -10,6 +10,7 @@ from collections import Counter
 
 from kempe.model.errors import InputError
 from kempe.tac.syntax.routine import Block, Routine
+from kempe.tac.syntax.tokens import number_of
 
 # What fragments jump to when they mean to leave.
 _OUTSIDE = re.compile(r"(?:L_?|S\.)?(?:next|exit|end|out|done|last|after)", re.IGNORECASE)
@@ -47,7 +48,7 @@ def read_numbers(routine: Routine) -> None:
                 raise InputError(cause, routine.file, block.line)
         aliases |= _keep_leaders(routine, {*targets}, numbers)
         after, last = _next_number([int(each) for each in numbers]), routine.blocks[-1]
-        if after in outside or (last.ending and last.falls_through):
+        if number_of(after) and (after in outside or (last.ending and last.falls_through)):
             routine.blocks.append(Block(after, True, targets.get(after, last.line)))
     for ending in endings if aliases else ():
         ending.jumps = tuple(

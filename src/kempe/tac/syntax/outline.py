@@ -39,6 +39,7 @@ class Outline:
         self.globals: set[str] = set()
         self.braced: Routine | None = None  # until its `}`
         self._ended: Routine | None = None  # by a `live-out` line
+        self._filled: Routine | None = None  # the last that was given a statement
 
     def start_block(self, label: str) -> Block:
         routine = self._current_routine()
@@ -48,6 +49,7 @@ class Outline:
 
     def add(self, statement: Statement | Phi) -> None:
         block = self.block or self.start_block("")
+        self._filled = self._routine
         if self._routine is self._ended:
             raise self._tokens.error("nothing may follow a function's `live-out` line")
         if isinstance(statement, Phi):
@@ -120,7 +122,7 @@ class Outline:
             self.globals.update(tokens.separated(lambda: tokens.name("a name")))
         elif live_remark(tokens)[0] == "in":
             routine = self._current_routine()
-            if routine.has_header or any(routine.statements()):
+            if routine.has_header or routine is self._filled:
                 raise tokens.error("`live-in` stands in place of a header, before any statement")
             routine.received += read_live_names(tokens)
         elif word == "frequency":
@@ -188,7 +190,7 @@ class Outline:
         elif outer and (block := self.block) and is_name(block.label or END) and block.is_empty:
             name, line = block.label, block.line
             outer.blocks.pop()
-        elif outer and all(block.is_empty for block in outer.blocks):
+        elif outer and outer is not self._filled:
             name, line = "", 0  # it has just had its header
         else:
             raise tokens.error("a function must have a name: put a label before it begins")
@@ -205,7 +207,7 @@ class Outline:
             return
         if name:
             is_begun = outer is None or outer.has_header or outer.is_bounded
-            if outer and not is_begun and all(block.is_empty for block in outer.blocks):
+            if outer and not is_begun and outer is not self._filled:
                 self.routines.pop()
             self._start_routine(Statement(tree.PARAMETERS, operator=name, line=line), False)
 

@@ -99,6 +99,7 @@ def parse_routines(
     routines[0].warnings += doubts
     shared |= parser.outline.globals
     defined = {routine.name for routine in routines if routine.has_header or routine.is_procedure}
+    tables = {name: tuple(functions) for name, functions in parser.outline.tables.items()}
     for routine in routines:
         refuse_written_globals(routine, shared)
         read_declared_parameters(routine)
@@ -113,7 +114,7 @@ def parse_routines(
             uses = Uses(routine, live_out)
         if slashes := parser.slashes:
             refuse_divisions(uses, [slashes[each] for each in uses.statements if each in slashes])
-        read_words(uses, registers, defined, parser.outline.tables)
+        read_words(uses, registers, defined, tables)
         if parser.has_formulas:
             uses = Uses(routine, live_out)
             refuse_nested_variables(uses, defined)

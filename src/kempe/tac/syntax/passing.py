@@ -50,9 +50,8 @@ def read_declared_parameters(routine: Routine) -> None:
         routine.received += [str(each.inputs[0]) for each in declared]
         del statements[: len(declared)]
     if routine.has_header:
-        routine.header.results += tuple(
-            name for name in routine.received if name not in routine.parameters
-        )
+        listed = set(routine.parameters)
+        routine.header.results += tuple(name for name in routine.received if name not in listed)
 
 
 def _may_declare(statement: Statement) -> bool:

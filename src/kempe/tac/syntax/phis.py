@@ -6,9 +6,13 @@ written last on the way to it, and text in which that is not always the same one
 
 from kempe.model.errors import InputError
 from kempe.tac.syntax.routine import Block, Routine
-from kempe.tac.syntax.tree import Phi, Term
+from kempe.tac.syntax.tree import Term
 
 MAX_SEARCH = 10_000_000  # such phis times blocks, in one function
+
+_HINT = "give each input of a phi its block, as in `phi(L1: a, L2: b)`"
+
+_Known = dict[Block, set[Term | None]]  # the inputs that are the last written at each block's end
 
 
 def place_phi_inputs(routine: Routine) -> None:
@@ -17,34 +21,46 @@ def place_phi_inputs(routine: Routine) -> None:
     if not unplaced:
         return
     reached = routine.reachable_blocks()
+    if len(unplaced) * len(reached) > MAX_SEARCH:
+        cause = (
+            f"{len(unplaced):,} phis that name no blocks, times {len(reached):,} blocks, is past"
+            f" the limit of {MAX_SEARCH:,}: {_HINT}"
+        )
+        raise InputError(cause, routine.file, unplaced[0][1].line)
     sources: dict[str, list[Block]] = {block.label: [] for block in routine.blocks}
     for block in reached:
         for label in dict.fromkeys(jump.label for jump in block.jumps):
             sources[label].append(block)
     writes = {block: _order_of_writes(block) for block in routine.blocks}
     written = {name for each in writes.values() for name in each}
-    is_small = len(unplaced) * len(reached) <= MAX_SEARCH
 
-    def last_written(phi: Phi, source: Block) -> set[Term | None]:
+    def last_written(inputs: set[Term | None], source: Block, known: _Known) -> set[Term | None]:
+        """Every block on the way brings the same input, so the next edge's search stops there."""
         found: set[Term | None] = set()
         pending, seen = [source], {source}
         while pending:
             block = pending.pop()
-            if own := [term for term in phi.unplaced if term in writes[block]]:
+            if block in known:
+                found |= known[block]
+            elif own := writes[block].keys() & inputs:
                 found.add(max(own, key=writes[block].__getitem__))
-                continue
-            if block is routine.blocks[0]:  # a literal or a parameter
-                found.update({*phi.unplaced} - written or {None})
-            pending += [each for each in sources[block.label] if each not in seen]
-            seen.update(sources[block.label])
+            else:
+                if block is routine.blocks[0]:  # a literal or a parameter
+                    found.update(inputs - written or {None})
+                pending += [each for each in sources[block.label] if each not in seen]
+                seen.update(sources[block.label])
+        known.update(dict.fromkeys(seen, found))
         return found
 
     for block, phi in unplaced:
-        found = {at.label: last_written(phi, at) for at in sources[block.label] if is_small}
-        phi.inputs.update({label: terms.pop() for label, terms in found.items() if len(terms) == 1})
-        if len(phi.inputs) < len(found) or {*phi.inputs.values()} != {*phi.unplaced}:
-            cause = "give each input of a phi its block, as in `phi(L1: a, L2: b)`"
-            raise InputError(cause, routine.file, phi.line)
+        inputs = set(phi.unplaced)
+        known: _Known = {}
+        for source in sources[block.label]:
+            if len(found := last_written(inputs, source, known)) != 1:
+                raise InputError(_HINT, routine.file, phi.line)
+            (phi.inputs[source.label],) = found
+        if {*phi.inputs.values()} != inputs:
+            raise InputError(_HINT, routine.file, phi.line)
 
 
 def _order_of_writes(block: Block) -> dict[Term | None, int]:

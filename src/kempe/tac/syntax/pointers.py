@@ -63,8 +63,9 @@ def _refuse_constraints(uses: Uses) -> None:
     for each in (routine.header, *uses.statements):
         if each.marks or "cheap" in each.flags:
             places.append((each.line, list(map(str, each.terms))))
+    in_memory = set(routine.in_memory)
     for line, names in places:
-        for name in sorted(set(names).intersection(routine.in_memory)):
+        for name in sorted(in_memory.intersection(names)):
             cause = (
                 f"the address of {name} is taken, so it cannot be in a phi or beside constraints"
             )

@@ -46,12 +46,14 @@ def split_procedures(routine: Routine, called: Collection[str]) -> list[Routine]
             piece.append(_stop(piece[-1].line))
         piece.append(block)
     named = {blocks[at].label for at in starts}
+    declared = [*routine.received, *routine.classes, *routine.references, *routine.types]
+    ranks = {name: at for at, name in reversed(list(enumerate(declared)))}
     found = []
     for start, piece in pieces.items():
         if start in starts:
-            found.append(_procedure(routine, piece, piece[0].label))
+            found.append(_procedure(routine, piece, piece[0].label, ranks))
         elif BARE_NAME in named:
-            found.append(_procedure(routine, piece, piece[0].label or "entry"))
+            found.append(_procedure(routine, piece, piece[0].label or "entry", ranks))
         else:
             routine.blocks = piece
             found.append(routine)
@@ -116,16 +118,19 @@ def _stop(line: int) -> Block:
     return block
 
 
-def _procedure(whole: Routine, blocks: list[Block], name: str) -> Routine:
+def _procedure(whole: Routine, blocks: list[Block], name: str, ranks: dict[str, int]) -> Routine:
+    """`ranks` has the place of each name that the whole declares, the received ones first."""
     header = Statement(tree.PARAMETERS, operator=name, line=blocks[0].line)
     routine = Routine(header, whole.file, has_header=False)
     routine.blocks = blocks
     routine.is_procedure = name != BARE_NAME
     uses = Uses(routine, ())
-    routine.classes = {key: each for key, each in whole.classes.items() if uses.has(key)}
-    routine.references = {key: line for key, line in whole.references.items() if uses.has(key)}
-    routine.class_lines, routine.types = whole.class_lines, whole.types
-    routine.received = [name for name in whole.received if uses.has(name)]
+    names = sorted(ranks.keys() & (uses.written | uses.read | uses.declared), key=ranks.__getitem__)
+    routine.classes = {name: whole.classes[name] for name in names if name in whole.classes}
+    routine.references = {at: whole.references[at] for at in names if at in whole.references}
+    routine.types = {name: whole.types[name] for name in names if name in whole.types}
+    routine.class_lines = whole.class_lines
+    routine.received = [name for name in names if ranks[name] < len(whole.received)]
     if blocks[0] is whole.blocks[0]:
         routine.warnings = whole.warnings
     return routine
@@ -140,26 +145,29 @@ def check_procedures(routines: list[Routine], warn: Callable[[str], object] | No
     if not procedures:
         return
     uses = {routine: Uses(routine, ()) for routine in routines}
+    wants = {each: set(each.parameters) for each in procedures.values()}
+    unread = {each: uses[each].written - uses[each].read for each in procedures.values()}
     for caller in uses.values():
+        own = set(caller.routine.parameters)
+        ours = caller.written | own
+        common: dict[Routine, set[str]] = {}
         for call, callee, arguments in _calls(caller, procedures):
-            theirs, wanted = uses[callee], callee.parameters
+            wanted = callee.parameters
+            if is_first := callee not in common:
+                common[callee] = wants[callee] & ours
             shared = []
-            if len(wanted) > len(arguments):
-                ours = caller.written.union(caller.routine.parameters).difference(arguments)
-                shared = [name for name in wanted if name in ours]
-            if not caller.routine.has_header and caller is not theirs:
-                shared += [
-                    name
-                    for name in caller.routine.parameters
-                    if name in theirs.written and name not in theirs.read
-                ]
+            if len(wanted) > len(arguments) and (left := common[callee].difference(arguments)):
+                shared = [name for name in wanted if name in left]
+            may_share = is_first and not caller.routine.has_header and caller.routine is not callee
+            if may_share and (lost := own & unread[callee]):
+                shared += [name for name in caller.routine.parameters if name in lost]
             if shared:
                 raise caller.error(
                     f"{shared[0]} may be a global that {callee.name} shares, or a variable of each"
                     " function: pass it to the call or return it, or give each a `func` header",
                     call,
                 )
-            if not callee.received and set(arguments) == set(wanted) and arguments != wanted:
+            if not callee.received and set(arguments) == wants[callee] and arguments != wanted:
                 raise caller.error(
                     f"{callee.name} reads {', '.join(wanted)} in another order than this call"
                     f" gives them: say which is meant with a header, `func {callee.name}(...):`",

@@ -82,17 +82,7 @@ def begin_statement(tokens: Tokens) -> None:
 def _finish(tokens: Tokens, statement: Statement, flags: tuple[str, ...]) -> None:
     statement.line = tokens.line
     if tokens.accept("with"):
-        while True:
-            if tokens.accept("clobbers"):
-                clobbers = (*statement.clobbers, *tokens.bracketed(tokens.register))
-                statement.clobbers = tokens.clobber_lists.setdefault(clobbers, clobbers)
-            else:
-                statement.flags += (tokens.choice(flags, ", clobbers"),)
-                if statement.flags[-1] == tree.SAFEPOINT and tokens.peek() == "(":
-                    roots = tokens.bracketed(tokens.location)
-                    statement.stack_map = (*(statement.stack_map or ()), *roots)
-            if not tokens.accept(","):
-                break
+        _read_with(tokens, statement, flags)
         if statement.kind == tree.NEXT:
             raise tokens.error("`next` and `stop` are not instructions, and take no `with`")
         if "terminator" in statement.flags and statement.kind != tree.OPAQUE:
@@ -107,6 +97,24 @@ def _finish(tokens: Tokens, statement: Statement, flags: tuple[str, ...]) -> Non
             places = statement.places_marked(flag)
             if places and (len(places) != 2 or any(map(statement.writes, places))):
                 raise tokens.error(f"`{flag}` must mark two inputs, and nothing else")
+
+
+def _read_with(tokens: Tokens, statement: Statement, flags: tuple[str, ...]) -> None:
+    found, clobbers = list(statement.flags), list(statement.clobbers)
+    maps: list[list[str]] = []
+    while True:
+        if tokens.accept("clobbers"):
+            clobbers += tokens.bracketed(tokens.register)
+        else:
+            found.append(tokens.choice(flags, ", clobbers"))
+            if found[-1] == tree.SAFEPOINT and tokens.peek() == "(":
+                maps.append(tokens.bracketed(tokens.location))
+        if not tokens.accept(","):
+            break
+    statement.flags = tuple(found)
+    statement.clobbers = tokens.clobber_lists.setdefault(tuple(clobbers), tuple(clobbers))
+    if maps:
+        statement.stack_map = tuple(root for roots in maps for root in roots)
 
 
 def _command(tokens: Tokens) -> Statement | Phi:
@@ -247,7 +255,7 @@ def _assignment_sign(tokens: Tokens) -> None:
     sign = tokens.peek()
     if sign == "=" or sign == ":=":
         tokens.at += 1
-    elif sign == "<" and tokens.peek(1) == "-" and "<-" in tokens.text:
+    elif sign == "<" and tokens.peek(1) == "-" and tokens.has_arrow:
         tokens.at += 2
     else:
         raise tokens.unexpected("`=`")

@@ -15,7 +15,7 @@ from functools import cached_property
 from kempe.model.errors import InputError
 from kempe.tac.syntax import tree
 from kempe.tac.syntax.conditions import read_test
-from kempe.tac.syntax.extents import distance_to, starts_an_assignment
+from kempe.tac.syntax.extents import distance_to, starts_an_assignment, statement_ends
 from kempe.tac.syntax.labels import read_number
 from kempe.tac.syntax.names import unused_name
 from kempe.tac.syntax.outline import Outline
@@ -57,6 +57,21 @@ class _Open:
         self.body_indent = 0
         self.count = 0  # of the body's statements
         self.needs_a_word = False
+        # What a search for each closing word found further out. That holds while this is open.
+        self.outer: dict[tuple[str, bool], _Open] = {}
+
+
+class _Line:
+    """What is worked out once for a line, since it may hold any number of heads."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.items = tokens.items
+        margin = _MARGIN.match(tokens.text)
+        self.indent = len(margin[0].expandtabs()) if margin else 0
+
+    @cached_property
+    def ends(self) -> list[int]:
+        return statement_ends(self.items)
 
 
 class Structure:
@@ -65,11 +80,18 @@ class Structure:
         self._outline = outline
         self._text = text
         self._made: set[str] = set()
+        self._last_line = _Line(tokens)
         self.open: list[_Open] = []
 
     @cached_property
     def _taken(self) -> set[str]:
         return set(re.findall(r"[\w.]+", self._text))
+
+    @property
+    def _line(self) -> _Line:
+        if self._last_line.items is not self._tokens.items:
+            self._last_line = _Line(self._tokens)
+        return self._last_line
 
     @property
     def is_after_else(self) -> bool:
@@ -84,7 +106,7 @@ class Structure:
         read_number(tokens)
         word = "" if starts_an_assignment(tokens) else tokens.peek().lower()
         tokens.at = 0
-        indent = self._indent()
+        indent = self._line.indent
         while self.open and not is_blank:
             top = self.open[-1]
             if top.body is _Body.AWAITED:
@@ -127,9 +149,7 @@ class Structure:
             if tokens.at and word != ";":  # a label after a `}` is outside the body
                 self._close_ended()
             return False
-        for top in reversed(self.open):
-            if top.body is _Body.BRACKETED or self._takes(top, word):
-                break
+        top = self._bounded_by(word)
         is_bracket = top.body is _Body.BRACKETED
         if not (_BRACKETS[top.opener] == word if is_bracket else self._takes(top, word)):
             if word == "}" and not is_bracket:  # the function's
@@ -161,8 +181,9 @@ class Structure:
     def statement_length(self) -> int:
         """A word such as `done` may also be a variable or a label, after a sign or a keyword."""
         tokens = self._tokens
-        is_jump = tokens.peek().lower().startswith("if")
-        at = distance_to(tokens, () if is_jump else _STOPS, 1 if tokens.peek().isalpha() else 0)
+        if tokens.peek().lower().startswith("if"):  # as a jump, it has an `else` of its own
+            return self._line.ends[tokens.at] - tokens.at
+        at = distance_to(tokens, _STOPS, 1 if tokens.peek().isalpha() else 0)
         while tokens.peek(at).lower() in _STOPS and tokens.peek(at).lower() not in _ELSE:
             before = tokens.peek(at - 1).lower()
             if (before[-1].isalnum() or before in ")]") and (at > 1 or before == "skip"):
@@ -186,12 +207,27 @@ class Structure:
         test.jumps = (Jump(body), Jump(after))
         outline.add(test)
         outline.start_block(body)
-        self.open.append(_Open(word, test, self._indent(), head, after, is_chained))
+        self.open.append(_Open(word, test, self._line.indent, head, after, is_chained))
         return test
 
     def finish(self) -> None:
         while self.open:
             self._close()
+
+    def _bounded_by(self, word: str) -> _Open:
+        """The innermost that is in brackets or takes the word, or else the outermost."""
+        key = word, self._tokens.peek(1) == ":"
+        passed = []
+        for top in reversed(self.open):
+            if top.body is _Body.BRACKETED or self._takes(top, word):
+                break
+            if key in top.outer:
+                top = top.outer[key]
+                break
+            passed.append(top)
+        for each in passed:
+            each.outer[key] = top
+        return top
 
     def _takes(self, top: _Open, word: str) -> bool:
         if word in _ELSE:
@@ -210,7 +246,7 @@ class Structure:
 
     def _else(self, top: _Open) -> None:
         tokens, outline = self._tokens, self._outline
-        is_aligned = top.opener == ":" and not tokens.at and self._indent() == top.indent
+        is_aligned = top.opener == ":" and not tokens.at and self._line.indent == top.indent
         if outline.block is None and top.body is not _Body.OVER and not is_aligned:
             ending = outline.routines[-1].blocks[-1].ending
             if ending and ending.kind == tree.IF and len(ending.jumps) == 1:
@@ -249,10 +285,6 @@ class Structure:
     def _label(self, stem: str, test: Statement) -> str:
         self._made.add(label := unused_name(f"{stem}.{test.line}", self._taken))
         return label
-
-    def _indent(self) -> int:
-        margin = _MARGIN.match(self._tokens.text)
-        return len(margin[0].expandtabs()) if margin else 0
 
     def _error(self, top: _Open, cause: str) -> InputError:
         return InputError(f"this `{top.word}` {cause}", self._tokens.file, top.test.line)

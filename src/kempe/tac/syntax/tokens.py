@@ -72,6 +72,7 @@ class Tokens:
         self.line = 0
         self.text = ""
         self.comment = ""  # with its `#` or `//`
+        self.has_arrow = False  # `<-`, which is two tokens
         self.items = _PADDING
         self.at = 0
         self.marked: dict[int, Marks] = {}  # by place in the statement being read
@@ -95,7 +96,7 @@ class Tokens:
             items = _TOKEN.findall(text)
             self.comment = items.pop() if items[-1].startswith(("#", "//")) else ""
         self._spans = []
-        self.text = text
+        self.text, self.has_arrow = text, "<-" in text
         self.items = items + _PADDING
         self.line = line
         self.at = 0
@@ -268,17 +269,19 @@ class Tokens:
         if self.peek() == "(":
             jump = jump._replace(arguments=tuple(self.bracketed(self.phi_input)))
         if self.accept("{"):
+            clobbers: list[str] = []
             while True:
                 word = self.choice(("probability", "unsplittable", "clobbers"))
                 if word == "probability":
                     jump = jump._replace(probability=self.real())
                 elif word == "clobbers":
-                    jump = jump._replace(clobbers=(*jump.clobbers, *self.bracketed(self.register)))
+                    clobbers += self.bracketed(self.register)
                 else:
                     jump = jump._replace(splittable=False)
                 if not self.accept(","):
                     break
             self.expect("}")
+            jump = jump._replace(clobbers=tuple(clobbers))
         return jump
 
     def _target(self) -> str:

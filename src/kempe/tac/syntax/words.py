@@ -28,7 +28,7 @@ def read_words(
     uses: Uses,
     registers: Container[str],
     functions: Container[str],
-    tables: Mapping[str, list[str]],
+    tables: Mapping[str, tuple[str, ...]],
 ) -> None:
     """Replaces what has one other meaning, and refuses what has two."""
     unknown = {name for name in uses.unknown if name not in registers}
