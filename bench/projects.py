@@ -38,8 +38,9 @@ class Project(NamedTuple):
 PROJECTS = {
     "cpython": Project(
         *("python3.11", "3.11.2", "./configure && make"),
-        # Many of these tests mostly wait. One that fails is tried again alone.
-        "./python -m test -j 4 --timeout 900 --verbose2 $FAILED",
+        # Many of these tests mostly wait. One that fails is tried again alone. Of the two that are
+        # left out, one talks to a virtual machine's host, and the other builds all of Python again.
+        "./python -m test -j 4 --timeout 900 -w -i '*VSOCK*' -i test_freeze_simple_script $FAILED",
         r"^(?:All )?(\d+) tests? OK",
         r"^\d+ tests? failed again:\n((?:    .*\n)+)",
     ),
@@ -56,6 +57,7 @@ PROJECTS = {
         r"^(\S+): Assertion failed",
     ),
 }
+_UPSETTING = {"PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"}  # to the tests of CPython
 
 
 class Outcome(NamedTuple):
@@ -69,7 +71,8 @@ def outcome(name: str, allocator: str, jobs: int, only: set[str]) -> Outcome:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(debian_upstream(project.package, project.version), folder)
     cc, cxx = (shlex.join(map(str, compiler(allocator, llvm, each))) for each in (False, True))
-    variables = {**os.environ, "CC": cc, "CXX": cxx, "MAKEFLAGS": f"-j{jobs}"}
+    variables = {key: os.environ[key] for key in os.environ.keys() - _UPSETTING}
+    variables |= {"CC": cc, "CXX": cxx, "MAKEFLAGS": f"-j{jobs}"}
     variables["FAILED"] = " ".join(sorted(only))
 
     def step(script: str, log: Path, user: str | None = None) -> tuple[int, str]:

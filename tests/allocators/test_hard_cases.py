@@ -317,3 +317,24 @@ def test_a_value_read_and_written_by_one_instruction_has_one_place_in_memory(all
     call = "op g() with clobbers(r0, r1)"
     text = f"func f(a): {call}; a{{memory}} = op f(a{{memory}}) with one_memory; {call}; return a"
     assert Allocated(text, 2, allocator).runs_as_the_original(3)
+
+
+@pytest.mark.parametrize("held", ["$r2", "$r1, $r2"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "op f(v:(r1){memory})",
+        "op f(v:(r1){memory}, v{memory})",
+        "op f(v:(r0){memory}, v{memory}) with one_memory",
+        "v:(r1){inout, memory} = op f()",
+        "v:(r1){memory} = op f(v{memory})",
+        "v{memory} = op f(v{memory}, v:(r0){memory})",
+        "v:(r1){memory, tied 1} = op f(v:(r1){memory})",
+    ],
+)
+def test_an_operand_stays_in_memory_while_all_its_class_is_held(allocator, statement, held):
+    target = Target("t", {"reg": ["r0", "r1", "r2"], "last": ["r2"]})
+    text = f"""func f():
+        class last: v
+        v = op make(); {held} = op hold(); {statement}; op release({held}); print v"""
+    assert Allocated(text, target, allocator).runs_as_the_original()

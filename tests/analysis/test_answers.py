@@ -54,6 +54,7 @@ FORMS = [
     "Live-in at line 7: s\nlive after statement 7: none",
     "IN[B\N{SUBSCRIPT THREE}] {s}, OUT[B_{3}] {}",
     "\\begin{tabular}{lll}\nn & in & out \\\\ \\hline\n7 & s & \\{\\} \\\\\n\\end{tabular}",
+    "block & in & out \\\\\nB3 & $\\{s\\}$ & $\\emptyset$ \\\\",
     "sep=,\nout,in,block\n-,s,B3",
     "Block;IN;OUT\nB3;{s};{}",
     "\tIN\tOUT\nB3\ts\t-",

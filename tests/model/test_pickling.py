@@ -290,3 +290,12 @@ def test_another_version_refuses_a_pickle(tmp_path, file, old, new):
     for given in (function.target, instruction, kempe.allocate(function)):
         error = in_another_kempe(tmp_path, "", given).stderr.decode().splitlines()[-1]
         assert f"InputError: this pickle was made by Kempe {kempe.__version__}" in error
+
+
+def test_a_convention_goes_with_its_target_and_signatures():
+    convention = kempe.Convention.named("aarch64")
+    signature = convention.signature(["i64", "f64"], ["i64"])
+    twin, its_signature = pickle.loads(pickle.dumps((convention, signature)))
+    assert its_signature.arguments == signature.arguments
+    assert twin.signature(["i64", "f64"], ["i64"]) is its_signature
+    assert twin.replace(align=32).clobbers == convention.clobbers

@@ -195,6 +195,7 @@ def test_a_procedure_may_call_itself(body):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
+        ("x = 1\ngoto 4\nx = 2\nreturn x", "line 3: 3 is unreachable, so it is left out"),
         ("return a\ncube: y = n * n\nreturn y", "line 2: cube is unreachable, so it is left out"),
         ("return a\nprint a", "line 2: this code is unreachable"),
         ("call add(1, 2); return\nadd: c = b + a", "line 2: add has no header, so it is taken as"),

@@ -164,6 +164,8 @@ def test_a_doubt_gets_a_warning(text, warning):
         ("$r0 = x\n$t1 = x", "no register 't1'"),
         ("x = 1\n$r99 = x", "no register 'r99'"),
         ("x = 1\nif x goto _", "left blank"),
+        ("x = 1\ndo {\nx = x - 1\n} while (x)", "`do` is not read; write the loop"),
+        ("x = 1\nfor (i = 0; i < x; i++) x = i", "`for` is not read; write the loop"),
         ("x = 1\nif x goto L2", "write `L2:` where"),
     ],
 )

@@ -120,7 +120,9 @@ def warn_of_text(routine: Routine, warn: Warn) -> None:
     for is_reached, blocks in groupby(routine.blocks, reached.__contains__):
         if not is_reached and (lost := next(filter(_does_something, blocks), None)):
             what = lost.label if lost.labelled else "this code"
-            found.append((lost.line, f"{what} is unreachable, so it is left out"))
+            # A statement's number may be one that the text never wrote.
+            first = lost.statements[0] if lost.label.isdecimal() and lost.statements else lost
+            found.append((first.line, f"{what} is unreachable, so it is left out"))
     for line, cause in sorted(found)[:_MAX_WARNINGS]:
         warn(str(InputError(cause, routine.file, line)))
     if len(found) > _MAX_WARNINGS:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kempe.model.errors import InputError, brief
 from kempe.model.operand import register_names
+from kempe.model.pickling import Pickled
 from kempe.model.target import Target, checked_target
 from kempe.targets.assembly import SYNTAXES
 from kempe.targets.machines import MACHINES
@@ -17,7 +18,7 @@ _MAX_CACHED = 4096  # signatures, since a JIT may meet new ones for ever
 Registers = Mapping[str, Iterable[str]]
 
 
-class Convention:
+class Convention(Pickled):
     """How functions on a target call each other. Immutable; `named` gives a ready-made one.
 
     A *type* is the name of one of the target's classes, whose first is the machine's word.

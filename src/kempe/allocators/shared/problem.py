@@ -106,7 +106,7 @@ class Problem:
         self._find_remat_steps()
         # 1 for a copy that edits will replace, and that is free between equal locations.
         self.removable: Final = filled(code.instruction_count, 0)
-        self._find_removable(obstacles.copy_end)
+        self._find_removable()
         self.fixed_copies: Final = FixedCopies(code, obstacles)
 
     def start_of(self, operand: i64) -> i64:
@@ -319,14 +319,14 @@ class Problem:
         for value in self.slot_bound:
             self.remat_step[value] = NONE
 
-    def _find_removable(self, copy_end: vec[i64]) -> None:
+    def _find_removable(self) -> None:
         code = self.code
         for step in range(code.instruction_count):
             if is_whole_copy(code, step):
                 target = code.operand_value[code.operand_start[step]]
                 source = code.operand_value[code.operand_start[step] + 1]
                 added = self.plain.step_origin[step] == NONE
-                if target >= 0 or (source >= 0 and (added or copy_end[step] != NONE)):
+                if target >= 0 or (source >= 0 and (added or self.copy_end[step] != NONE)):
                     self.removable[step] = 1
 
 

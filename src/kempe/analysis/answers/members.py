@@ -68,6 +68,8 @@ class Members:
     def read(self, written: str) -> list[Hashable]:
         """Each fact, or an Unknown."""
         text = written.strip().rstrip(".,;").strip()
+        if text[:1] + text[-1:] == "$$":  # LaTeX's math mode
+            text = text.strip("$").strip()
         if text[:1] + text[-1:] in (*_BRACKETS, "()") and _key(text) not in self._facts:
             is_list_of_pairs = text[0] == "(" and "(" in text[1:]
             text = text if is_list_of_pairs else text[1:-1].strip()
@@ -78,7 +80,7 @@ class Members:
         bits = re.findall("[01]", text) if is_bits else []
         if bits and len(bits) == len(self._definitions):
             return [fact for fact, bit in zip(self._definitions, bits, strict=True) if bit == "1"]
-        found = list(self._split(_ATOM.findall(text)))
+        found = list(self._split([atom for atom in _ATOM.findall(text) if _key(atom)]))
         if not (isinstance(self._exercise.rules, NumberedDefinitions) or _D_NUMBER.search(text)):
             self._by_statement |= any(
                 isinstance(each, Definition)

@@ -17,7 +17,7 @@ from kempe.tac.syntax.calls import (
 from kempe.tac.syntax.columns import lines_in_order
 from kempe.tac.syntax.comments import without_block_comments, without_dashes, without_remarks
 from kempe.tac.syntax.conditions import starts_a_head
-from kempe.tac.syntax.extents import RunOns, elementary_block, ending_at
+from kempe.tac.syntax.extents import RunOns, elementary_block, ending_at, starts_an_assignment
 from kempe.tac.syntax.labels import read_bare_label, read_number
 from kempe.tac.syntax.linking import link
 from kempe.tac.syntax.names import is_name
@@ -44,6 +44,7 @@ MAX_LINES = 5_000_000
 
 _COMMENT = r"#|//|/\*|(?<!\S)(?:;|--)\s"
 
+_OTHER_LOOPS = ("for", "do", "repeat", "break", "continue")
 _COMMONEST = frozenset(("goto", "if", "call", "op", "print", "return"))  # they start no directive
 # Most lines of a large file are `x = y OP z`, `x = y` or `x = a[i]`, and one pattern reads those
 # three times as fast.
@@ -209,6 +210,9 @@ class _Parser:
             statement = statement or self._simple(tag)
         except InputError:
             tokens.at = start
+            if word in _OTHER_LOOPS and not starts_an_assignment(tokens):
+                cause = f"`{word}` is not read; write the loop with `while` or `goto`"
+                raise tokens.error(cause) from None
             if not (is_head and word == "if" and (statement := structure.read_head(tag))):
                 raise
         if isinstance(statement, Statement):

@@ -23,6 +23,7 @@ from kempe.model.arrays import append, filled, i64, vec
 from kempe.model.code import (
     ANYWHERE,
     EARLY,
+    IN_SLOT,
     LATE,
     MEMORY,
     ONE_MEMORY,
@@ -190,7 +191,7 @@ def _may_name_value(
         first = [other for other in others if other.flags & SPECIAL][0]  # noqa: RUF015
         return first is lowered and value not in written
     if lowered.flags & READ:
-        return lowered.reads == value and len(others) == 1
+        return lowered.reads == value and (len(others) == 1 or lowered.flags & IN_SLOT != 0)
     return not lowered.flags & EARLY or not others
 
 

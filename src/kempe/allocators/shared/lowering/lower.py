@@ -27,7 +27,16 @@ from kempe.model.machine import NONE
 def lower(source: Code) -> tuple[Plain, Obstacles]:
     """Raises AllocationError if an instruction's operands cannot all have locations."""
     swapped = choose_swaps(source)
-    plain, obstacles = _lower(with_swaps(source, swapped))
+    twin = with_swaps(source, swapped)
+    try:
+        plain, obstacles = _lower(twin)
+    except AllocationError:
+        from kempe.allocators.shared.lowering.forced_slots import with_forced_slots
+
+        forced = with_forced_slots(twin)
+        if forced is None:
+            raise
+        plain, obstacles = _lower(forced)
     plain.source, plain.swapped = source, swapped
     for instruction in swapped:
         first, second = source.swappable[instruction]
