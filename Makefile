@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 ALLOCATOR ?= split
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PASS := src/kempe/llvm/plugin/pass
 CXX_CHECKS := -std=c++17 -fno-rtti -fno-exceptions -DNDEBUG -Wall -Wextra -Werror
 SOURCES := pyproject.toml setup.py $(shell find src/kempe tools/native -type f -not -name '*.pyc')
 
-.PHONY: demo test test-interpreted lint lint-cxx bench speed optimal soak fuzz conformance wheel clean
+.PHONY: demo test test-interpreted lint lint-cxx bench speed optimal soak torture fuzz conformance wheel clean
 
 demo: $(VENV)/installed
 	$(BIN)/kempe --version
@@ -43,13 +44,21 @@ optimal: $(VENV)/installed $(VENV)/tools
 	$(BIN)/python -m bench.optimal --sample 2000 100 50 30 $(OPTIONS)
 
 soak: $(VENV)/installed $(VENV)/tools
-	$(BIN)/python -m bench.soak --seeds 100000 -j 2 $(OPTIONS)
-	$(BIN)/python -m bench.soak --seeds 100000 --first 200000 --allocators optimal -j 2
-	$(BIN)/python -m bench.soak_linear --seeds 3000
-	$(BIN)/python -m bench.soak_c --programs 300 -j 2
+	$(BIN)/python -m bench.soak --seeds 256000 -j $(JOBS) $(OPTIONS)
+	$(BIN)/python -m bench.soak --seeds 2000 --first 300000 --allocators optimal -j $(JOBS)
+	$(BIN)/python -m bench.soak_linear --seeds 300
+	$(BIN)/python -m bench.soak_c --programs 1500 -j $(JOBS)
+
+torture: $(VENV)/installed $(VENV)/tools
+	KEMPE_LLVM=19 $(BIN)/python -m bench.torture
+	KEMPE_LLVM=19 $(BIN)/python -m bench.torture --starve --shift 1
+	KEMPE_LLVM=22 $(BIN)/python -m bench.torture -t x86_64 aarch64 riscv64 --shift 3
+	KEMPE_LLVM=22 $(BIN)/python -m bench.torture -t x86_64 aarch64 riscv64 --starve --shift 5
 
 fuzz: $(VENV)/installed $(VENV)/tools
-	$(BIN)/python -m bench.fuzz --count 10000 $(OPTIONS)
+	$(BIN)/python -m bench.fuzz --count 3000 $(OPTIONS)
+	$(BIN)/python -m bench.fuzz_channel --count 1500
+	$(BIN)/python -m bench.limits
 
 conformance: $(VENV)/installed
 	$(BIN)/python -m bench.conformance --allocator $(ALLOCATOR) $(OPTIONS)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -24,9 +23,9 @@ def python_source(name: str, version: str, folder: str) -> Path:
             next(Path(scratch).iterdir()).rename(archive)
 
     def unpack(unpacked: Path) -> None:
-        with tarfile.open(cached(sources / f"{release}.tar.gz", download)) as archive:
-            wanted = [item for item in archive if item.name.startswith(f"{release}/{folder}/")]
-            archive.extractall(unpacked, wanted, filter="data")
+        archive = cached(sources / f"{release}.tar.gz", download)
+        unpacked.mkdir()
+        run("tar", "--extract", "-f", archive, "-C", unpacked, f"{release}/{folder}")
 
     return cached(sources / release, unpack) / release / folder
 

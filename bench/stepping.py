@@ -78,10 +78,8 @@ def stepped(build: Build, code: Path, calls: int, wanted: Callable[[str], bool])
         given.write_bytes(build.program.standard_input())
         script.write_text(f"{_SCRIPT.read_text()}\nmain(**json.loads({json.dumps(task)!r}))\n")
         command = [emulator(build.target), "-g", socket, binary, *build.program.arguments()]
-        with (
-            given.open() as stdin,
-            subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL) as program,
-        ):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with given.open() as stdin, subprocess.Popen(command, stdin=stdin, **quiet) as program:
             try:
                 while not socket.exists() and program.poll() is None:
                     time.sleep(0.01)
