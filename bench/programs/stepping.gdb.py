@@ -18,6 +18,7 @@ def stop_at(address):
 
 def unwound(saved):
     """What gdb says of the callers."""
+    gdb.invalidate_cached_frames()  # where gdb has met an error, a second try may get further
     frame = gdb.newest_frame().older()
     try:
         found = {name: register(frame, name) for name in ["sp", *saved]}

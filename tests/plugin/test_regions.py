@@ -104,6 +104,15 @@ def test_the_stack_unwinds_from_every_instruction(compilers, tool, version, targ
     assert len(verdict.checked) == 6 and min(verdict.checked.values()) > 20
 
 
+def test_the_stack_unwinds_from_the_epilogues_that_llvm_places(compilers, tool, version):
+    tool("gdb-multiarch")
+    build = Build(find_llvm(), REGIONS, TARGETS["riscv64"])
+    flags = f"--target={build.target.triple} -O2 -mllvm -enable-shrink-wrap=false"
+    compilers(f"c++ {flags} -c {REGIONS.source()}")
+    verdict = stepped(build, Path("regions.o").resolve(), 2, lambda name: "wrapped_" in name)
+    assert verdict.faults == [] and len(verdict.checked) == 6
+
+
 @pytest.mark.parametrize(
     ("rule", "lost"), [(r"\.cfi_offset %rbx.*", "rbx"), (r"\.cfi_def_cfa_offset 8\n", "sp")]
 )

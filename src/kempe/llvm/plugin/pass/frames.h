@@ -99,7 +99,10 @@ public:
 
   // After the blocks are in their final order.
   bool mend(MachineFunction &MF) {
-    if (!Unmended.erase(&MF.getFunction()))
+    const bool LacksRules = LLVM_VERSION_MAJOR < 22 && MF.getTarget().getTargetTriple().isRISCV() &&
+                            MF.getFunction().getUWTableKind() == UWTableKind::Async &&
+                            isKnownTarget(MF);
+    if (!Unmended.erase(&MF.getFunction()) && !(LacksRules && addEpilogueRules(MF)))
       return false;
     mendUnwinding(MF);
     return true;

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCDwarf.h"
 #include "llvm/Target/TargetMachine.h"
@@ -80,6 +81,37 @@ private:
     }
   }
 };
+
+// LLVM 19 gives RISC-V's epilogues no rules. This adds them, and says so, if one step of the stack
+// pointer makes the frame and each other step removes it.
+inline bool addEpilogueRules(MachineFunction &MF) {
+  const TargetSubtargetInfo &Target = MF.getSubtarget();
+  const Register Stack = Target.getTargetLowering()->getStackPointerRegisterToSaveRestore();
+  SmallVector<MachineInstr *> Steps;
+  for (MachineBasicBlock &Block : MF)
+    for (MachineInstr &MI : Block)
+      if (!MI.isCall() && MI.definesRegister(Stack, nullptr))
+        Steps.push_back(&MI);
+  const auto Bytes = [&](const MachineInstr *MI) {
+    const auto Sum = Target.getInstrInfo()->isAddImmediate(*MI, Stack);
+    return Sum && Sum->Reg == Stack ? Sum->Imm : 0;
+  };
+  const auto *Down = find_if(Steps, [&](const MachineInstr *MI) { return Bytes(MI) < 0; });
+  if (Down == Steps.end())
+    return false;
+  const MachineInstr *Making = *Down;
+  Steps.erase(Down);
+  const auto Removes = [&](const MachineInstr *MI) {
+    return Bytes(MI) == -Bytes(Making) && MI->getFlag(MachineInstr::FrameDestroy);
+  };
+  if (!all_of(Steps, Removes))
+    return false;
+  Unwinding Inside(MF);
+  Inside.pass(*Making->getParent());
+  for (MachineInstr *MI : Steps)
+    Inside.changeTo(Unwinding(MF), {MI->getParent(), std::next(MI->getIterator())});
+  return true;
+}
 
 // For blocks in their final order.
 inline void mendUnwinding(MachineFunction &MF) {
