@@ -22,7 +22,12 @@ public:
   [[nodiscard]] bool isOver() const { return Read == Answer.size(); }
 
   // Skips the next number if it is this one.
-  bool skips(int64_t Number) { return !isOver() && Answer[Read] == Number && ++Read; }
+  bool skips(int64_t Number) {
+    if (isOver() || Answer[Read] != Number)
+      return false;
+    ++Read;
+    return true;
+  }
 
   int between(int64_t Least, size_t End, const char *Otherwise) {
     require(!isOver(), "ends early");
