@@ -4,7 +4,8 @@
 
 The programs take the targets and the sets of flags in turn, and one in three is starved of
 registers. Each must print the checksum that gcc's build does, or else that of clang's for the same
-target. One that fails is saved with its functions, as `kempe cc --dump` writes them.
+target. A failure counts only if clang's build runs: on ARM, a pointer into a packed structure can
+stop both. One that fails is saved with its functions, as `kempe cc --dump` writes them.
 """
 
 import argparse
@@ -24,7 +25,8 @@ from bench.small_builds import FLAGS, SmallBuild
 from bench.targets import TARGETS
 
 
-def check(arguments: argparse.Namespace, seed: int, allocator: str) -> None:
+def check(arguments: argparse.Namespace, seed: int, allocator: str) -> bool:
+    """Whether the program could be judged. Raises ToolError if only Kempe's build fails."""
     program = csmith_program(seed)
     target = TARGETS[arguments.targets[seed % len(arguments.targets)]]
     flags, is_starved = FLAGS[seed % len(FLAGS)], seed % 3 == 0
@@ -34,12 +36,17 @@ def check(arguments: argparse.Namespace, seed: int, allocator: str) -> None:
         if output != (program.library() / "output").read_text() and output != build.with_clang():
             raise ToolError(f"it printed the wrong {output.strip()}")
     except ToolError as error:
+        try:
+            build.with_clang()
+        except ToolError:
+            return False
         folder = arguments.out / f"{program.name}-{target.name}"
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(program.source(), folder)
         with suppress(ToolError):
             build.with_kempe(allocator, is_starved, "--dump", str(folder))
         raise ToolError(f"{folder}: {flags}{', starved' * is_starved}: {error}") from None
+    return True
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,10 +70,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         for seed in seeds
         for allocator in arguments.allocators
     }
-    count = len(jobs) - len(run_jobs(jobs, arguments.jobs, ProcessPoolExecutor))
+    judged = [*run_jobs(jobs, arguments.jobs, ProcessPoolExecutor).values()]
+    count, both = len(jobs) - len(judged), judged.count(False)
     tried = f"{', '.join(arguments.allocators)} on {', '.join(arguments.targets)}"
-    print(f"{len(seeds)} programs, {tried}: {count} failures")
-    return 1 if count else 0
+    print(f"{len(seeds)} programs, {tried}: {both} fail with clang too, and {count} failures")
+    return 1 if count or not any(judged) else 0
 
 
 if __name__ == "__main__":

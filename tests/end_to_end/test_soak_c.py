@@ -1,6 +1,9 @@
 """The soak of C programs finds a failure, and saves what is needed to replay it."""
 
-from bench.soak_c import main
+from argparse import Namespace
+from unittest.mock import patch
+
+from bench.soak_c import check, main
 
 
 def test_a_random_program_passes_with_every_allocator(llvm, tmp_path, capsys):
@@ -15,3 +18,11 @@ def test_a_failure_is_saved_with_its_function(llvm, tmp_path, capsys):
     assert main([*options, "--allocators", f"{tmp_path}/broken.py:allocate"]) == 1
     assert "ZeroDivisionError" in capsys.readouterr().err
     assert {path.suffix for path in tmp_path.glob("csmith-1-x86_64/*")} == {".c", ".tac", ".toml"}
+
+
+def test_a_program_that_fails_with_clang_too_is_not_judged(llvm, tmp_path):
+    options = Namespace(targets=["x86_64"], out=tmp_path)
+    assert check(options, 1, "split")
+    with patch("bench.soak_c.FLAGS", ["-Dmain=renamed"]):
+        assert not check(options, 1, "split")
+    assert not any(tmp_path.iterdir())
