@@ -326,6 +326,8 @@ def test_a_value_read_and_written_by_one_instruction_has_one_place_in_memory(all
         "op f(v:(r1){memory})",
         "op f(v:(r1){memory}, v{memory})",
         "op f(v:(r0){memory}, v{memory}) with one_memory",
+        "op f(v{memory}, v{anywhere, late})",
+        "op f(v{anywhere, late}, v:(r1){memory}, v{anywhere})",
         "v:(r1){inout, memory} = op f()",
         "v:(r1){memory} = op f(v{memory})",
         "v{memory} = op f(v{memory}, v:(r0){memory})",

@@ -1,5 +1,7 @@
 """Seeded targets of 2 to 8 units, with overlaps, tuples, aliases, classes and saved registers."""
 
+from itertools import permutations, product
+
 from kempe import Costs, RegisterClass, Target
 
 RESERVED = "sp"  # in no class
@@ -60,6 +62,7 @@ def _made_irregular(random, target):
 
     Every class can still spill, so that a route exists for every edit. Each pair keeps a register
     outside it that can be moved to its halves, since the copy of a part cannot go through a slot.
+    For the same reason, each half of some pair can be moved to each half of another.
     """
     classes = dict(target.classes)
     singles = list(classes["reg"].registers)
@@ -86,6 +89,10 @@ def _made_irregular(random, target):
             link(each.registers, through)
             classes[name] = each._replace(spill=f"{name}_hub")
             classes[f"{name}_hub"] = each._replace(registers=through)
+    pairs = [target.units[pair] for pair in target.parts.get("lo", ())]
+    for source, to in product((0, 1), repeat=2) if len(pairs) > 1 else ():
+        if not any(other[to] in moves[one[source]] for one, other in permutations(pairs, 2)):
+            moves[pairs[0][source]].add(pairs[1][to])
     for name, each in classes.items():
         if random.random() < 0.4:
             keys = random.sample(Costs._fields[:5], random.randint(1, 5))

@@ -202,7 +202,9 @@ def _join_special(hosts: list[_PlainOperand], reader: _PlainOperand, one_memory:
             continue
         if one_memory and host.flags & reader.flags & MEMORY:
             continue  # in a slot, they would be two memory operands
-        stays = host.flags & LATE != 0 or not reader.flags & LATE
+        # No result takes the slot of a read, so that may as well be late.
+        is_slot_read = host.flags & (IN_SLOT | WRITE) == IN_SLOT
+        stays = host.flags & LATE != 0 or not reader.flags & LATE or is_slot_read
         is_alike = (host.flags ^ reader.flags) & ~LATE == 0 and same_registers(
             host.registers, reader.registers
         )
