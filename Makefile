@@ -47,7 +47,7 @@ soak: $(VENV)/installed $(VENV)/tools
 	$(BIN)/python -m bench.soak --seeds 256000 -j $(JOBS) $(OPTIONS)
 	$(BIN)/python -m bench.soak --seeds 2000 --first 300000 --allocators optimal -j $(JOBS)
 	$(BIN)/python -m bench.soak_linear --seeds 300
-	$(BIN)/python -m bench.soak_c --programs 1500 -j $(JOBS)
+	$(BIN)/python -m bench.soak_c --programs 1510 -j $(JOBS)
 
 torture: $(VENV)/installed $(VENV)/tools
 	KEMPE_LLVM=19 $(BIN)/python -m bench.torture
