@@ -340,3 +340,12 @@ def test_an_operand_stays_in_memory_while_all_its_class_is_held(allocator, state
         class last: v
         v = op make(); {held} = op hold(); {statement}; op release({held}); print v"""
     assert Allocated(text, target, allocator).runs_as_the_original()
+
+
+def test_a_dead_result_is_not_spilled_even_where_spills_are_free(allocator):
+    target = Target("t", {"reg": ["r0", "r1"]}, costs=kempe.Costs(spill=0))
+    text = """func f() with returns_twice:
+        v = op make(); op g() with clobbers(r0, r1); v:(@out+0){inout} = op change(); return"""
+    allocated = Allocated(text, target, allocator)
+    assert "spill" not in allocated.text.split("op change")[-1]
+    assert allocated.runs_as_the_original()

@@ -55,10 +55,9 @@ class SpillPlacer:
         while use < end_use:
             operand = problem.uses.items[use]
             step = problem.operand_step[operand]
-            # A dead copy gets no move, so a spill after it would store something else.
-            if problem.code.operand_flags[operand] & WRITE and not (
-                problem.removable[step] and problem.dies_at_once(value, step)
-            ):
+            # A dead copy or load is left out, so a spill after it would store something else.
+            is_write = problem.code.operand_flags[operand] & WRITE != 0
+            if is_write and not problem.dies_at_once(value, step):
                 use = self._add_segment(segments.at(value, problem.start_of(operand)), use)
             else:
                 use += 1
