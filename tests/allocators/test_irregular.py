@@ -266,3 +266,20 @@ def test_optimal_gives_the_best_heuristic_result_as_not_proved():
         assert best.cost == min(judged(case, each).cost for each in HEURISTICS)
         assert not best.proved
         assert best.lower_bound <= best.cost
+
+
+@pytest.mark.parametrize("later", ["print b", "print a; print b"])
+@pytest.mark.parametrize(("a", "b"), [("p0", "p2"), ("p2", "p0")])
+@EVERY
+def test_two_pairs_change_places_for_the_only_move_between_their_halves(allocator, a, b, later):
+    target = Target(
+        "t",
+        {"reg": ["r0", "r1", "r2", "r3"], "pair": RegisterClass(["p0", "p2"], size=16)},
+        units={"p0": ["r0", "r1"], "p2": ["r2", "r3"]},
+        parts={"lo": {"p0": "r0", "p2": "r2"}, "hi": {"p0": "r1", "p2": "r3"}},
+        moves={"r1": ["r2"]},
+    )
+    text = f"""func f():
+        class pair: a, b
+        a:{a} = op one(); b:{b} = op other(); b{{inout, part lo}} = a{{part hi}}; {later}"""
+    judged(Case("", text, target, [()]), allocator, lanes=False)

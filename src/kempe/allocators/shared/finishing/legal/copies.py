@@ -85,7 +85,10 @@ class CopyMender:
         for register, register_class in self._displaced(copy, source, target) or ():
             slot = self._rewrite.borrow_slot(register_class)
             saves.append(Carry(register, slot, NONE, register_class))
-        before, after = self._carries(copy, source, target)
+        parking = SLOT
+        if self._takes_results_place(copy, source):
+            parking = self._rewrite.borrow_slot(code.value_class[code.operand_value[first]])
+        before, after = self._carries(copy, source, target, parking)
         restores = [save._replace(source=save.target, target=save.source) for save in saves]
         self._rewrite.closing[gap_before(code, copy)] = saves + before
         self._rewrite.opening[gap_before(code, copy) + 1] = after + restores
@@ -97,17 +100,32 @@ class CopyMender:
             return [present]
         return list(dict.fromkeys([present, *allowed_registers(self._code, operand)]))
 
-    def _carries(self, copy: int, source: int, target: int) -> tuple[list[Carry], list[Carry]]:
-        """Those before the copy and those after it, if its operands move to these locations."""
+    def _takes_results_place(self, copy: int, source: int) -> bool:
+        """Whether the input would land on a result that the copy also reads."""
+        first, units = self._code.operand_start[copy], self._busy.units
+        old_target, old_source = self._assignment.location[first : first + 2]
+        is_read = self._code.operand_flags[first] & READ != 0
+        return is_read and source != old_source and units(source) & units(old_target) != 0
+
+    def _carries(
+        self, copy: int, source: int, target: int, parking: int
+    ) -> tuple[list[Carry], list[Carry]]:
+        """Those before the copy and those after it, if its operands move to these locations.
+
+        If the two change places, the result waits in the slot `parking`.
+        """
         code, locations = self._code, self._assignment.location
         first = code.operand_start[copy]
         written, read = code.operand_value[first], code.operand_value[first + 1]
-        before, after = [], []
+        before, after, waiting = [], [], locations[first]
+        if self._takes_results_place(copy, source):
+            before.append(Carry(waiting, parking, written, code.value_class[written]))
+            waiting = parking
         if source != locations[first + 1]:
             before.append(Carry(locations[first + 1], source, read, code.value_class[read]))
         if target != locations[first]:
             if code.operand_flags[first] & READ:
-                before.append(Carry(locations[first], target, written, code.value_class[written]))
+                before.append(Carry(waiting, target, written, code.value_class[written]))
             after.append(Carry(target, locations[first], written, code.value_class[written]))
         return before, after
 
@@ -123,10 +141,9 @@ class CopyMender:
         written = [source] * (source != old_source)
         if target != old_target and not (is_idle and units(target) & ~units(source) == 0):
             written.append(target)
-        if code.operand_flags[first] & READ:  # both values must be whole as the copy starts
-            spoils_source = target != old_target and units(target) & units(source)
-            if spoils_source or (source != old_source and units(source) & units(old_target)):
-                return None
+        has_moved = (source, target) != (old_source, old_target)
+        if code.operand_flags[first] & READ and has_moved and units(target) & units(source):
+            return None  # both values must be whole as the copy starts
         kept = self._busy.after_instruction[copy] & ~units(old_target)
         saves = [
             self._busy.wholes.get(units(each) & ~units(old_target))
@@ -148,7 +165,7 @@ class CopyMender:
         displaced = self._displaced(copy, source, target)
         if displaced is None:
             return inf
-        before, after = self._carries(copy, source, target)
+        before, after = self._carries(copy, source, target, SLOT)
         trips = [(each.register_class, each.source, each.target) for each in before + after]
         for register, register_class in displaced:
             trips += [(register_class, register, SLOT), (register_class, SLOT, register)]
