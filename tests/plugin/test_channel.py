@@ -2,10 +2,12 @@
 
 import os
 import sys
+from array import array
 from pathlib import Path
 
 import pytest
 
+from kempe import KempeError
 from kempe.llvm.plugin import script
 from kempe.llvm.plugin.server import ALLOCATE, Server
 from kempe.llvm.plugin.service import FRAMES, FUNCTION, Service
@@ -39,6 +41,13 @@ def test_a_wrong_answer_is_refused_with_its_cause(compilers, monkeypatch, kind, 
     )
     assert cause in compilers(f"c++ -O2 -c {SOURCE}", 1).err
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("count", [2**40, -1])
+def test_no_room_is_made_for_more_instructions_than_a_question_holds(count):
+    numbers = array("q", [0] * 7 + [count]).tobytes()
+    with pytest.raises(KempeError, match=f"no room for {count} instructions"):
+        Service(None).answer(FUNCTION, numbers, b"x86\0f\0f.c\0f.c\0")
 
 
 def test_noise_at_the_door_does_not_shut_it():

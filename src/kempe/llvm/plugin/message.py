@@ -76,6 +76,8 @@ class MachineFunction:
         self.phis = self._list(2)  # a block and a value, for each phi that a variable refers to
         self.block_numbers = self._list(1)
         self.count = self._next()
+        if not 0 <= self.count <= len(numbers) // _HEADER:
+            raise ValueError(f"it has no room for {self.count} instructions")
         self._start = vec[i64](capacity=self.count + 1)
         for _ in range(self.count):
             self._start = append(self._start, self._at)
