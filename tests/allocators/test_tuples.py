@@ -70,6 +70,16 @@ def test_a_live_lane_does_not_keep_the_dead_ones(allocator):
     assert allocated(body, allocator, target, lanes=False).spills
 
 
+@pytest.mark.parametrize("late", ["a{late}", "a{anywhere, late}"])
+@pytest.mark.parametrize("allocator", EVERY)
+def test_a_late_input_is_outside_the_tuple_whose_part_is_written(allocator, late):
+    body = f"t{{part lane1}} = op f({late}); e = t{{part lane1}}; return e"
+    allocation = allocated(body, allocator, SMALL)
+    result, read = allocation.locations(allocation.function.instructions()[0])
+    first = int(result.removeprefix("r")) - 1
+    assert read not in [f"r{first + lane}" for lane in range(4)]
+
+
 def test_a_value_in_two_lanes_costs_one_move():
     assert allocated(f"b = a; {PACK}; op store(t)").moves == 1
 

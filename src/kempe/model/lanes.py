@@ -13,7 +13,7 @@ Each instruction becomes itself, followed by any copies, or only copies.
 from typing import NamedTuple
 
 from kempe.model import code as flags
-from kempe.model.code import EARLY, MEMORY, READ, UNDEFINED, WRITE, Code, physical
+from kempe.model.code import EARLY, LATE, MEMORY, READ, UNDEFINED, WRITE, Code, physical
 from kempe.model.errors import AllocationError
 from kempe.model.machine import NONE
 from kempe.model.rewrite import Rewrite, inputs_of, instructions_of, operands_of, phis_of
@@ -181,7 +181,7 @@ class LaneForm(Rewrite):
         return any(
             source.operand_part[at] and source.operand_flags[at] & WRITE for at in tuples
         ) and (
-            sum(bool(each & WRITE) for each in bits) > 1
+            sum(bool(each & (WRITE | LATE)) for each in bits) > 1
             or source.instruction_clobbers[instruction] != NONE
             or bool(source.instruction_flags[instruction] & flags.TERMINATOR)
         )
