@@ -39,7 +39,7 @@ _PATIENCE = 30  # seconds
 
 
 class SmallBuild(NamedTuple):
-    """Both methods return what the program prints, and raise ToolError if any step fails."""
+    """`with_clang` and `with_kempe` return what it prints, and raise ToolError if a step fails."""
 
     target: Target
     sources: Sequence[Path]
@@ -47,6 +47,14 @@ class SmallBuild(NamedTuple):
 
     def with_clang(self) -> str:
         return self._output(lambda *words: run(*compiler(CLANG, find_llvm()), *words))
+
+    def fails_with_clang(self) -> bool:
+        """If so, a failure of Kempe's build says nothing of Kempe."""
+        try:
+            self.with_clang()
+        except ToolError:
+            return True
+        return False
 
     def with_kempe(self, allocator: str, is_starved: bool, *options: str) -> str:
         starving = patch("kempe.pipeline.allocate.Problem", starved_problem)

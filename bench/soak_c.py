@@ -36,9 +36,7 @@ def check(arguments: argparse.Namespace, seed: int, allocator: str) -> bool:
         if output != (program.library() / "output").read_text() and output != build.with_clang():
             raise ToolError(f"it printed the wrong {output.strip()}")
     except ToolError as error:
-        try:
-            build.with_clang()
-        except ToolError:
+        if build.fails_with_clang():
             return False
         folder = arguments.out / f"{program.name}-{target.name}"
         folder.mkdir(parents=True, exist_ok=True)
@@ -70,11 +68,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         for seed in seeds
         for allocator in arguments.allocators
     }
-    judged = [*run_jobs(jobs, arguments.jobs, ProcessPoolExecutor).values()]
-    count, both = len(jobs) - len(judged), judged.count(False)
+    passed = [*run_jobs(jobs, arguments.jobs, ProcessPoolExecutor).values()]
+    count, both = len(jobs) - len(passed), passed.count(False)
     tried = f"{', '.join(arguments.allocators)} on {', '.join(arguments.targets)}"
     print(f"{len(seeds)} programs, {tried}: {both} fail with clang too, and {count} failures")
-    return 1 if count or not any(judged) else 0
+    return 1 if count or not any(passed) else 0
 
 
 if __name__ == "__main__":

@@ -48,12 +48,10 @@ def verdict(allocator: str, is_starved: bool, target: Target, test: Path, flags:
     build = SmallBuild(target, sources, [*_OLD_C, *flags.split(), *own])
     try:
         build.with_kempe(allocator, is_starved)
-    except ToolError as ours:
-        try:
-            build.with_clang()
-        except ToolError:
+    except ToolError:
+        if build.fails_with_clang():
             return "fail with clang too"
-        raise ours from None
+        raise
     return "pass"
 
 
