@@ -1,3 +1,4 @@
+import tracemalloc
 from decimal import Decimal
 
 import pytest
@@ -100,6 +101,26 @@ def test_an_unreachable_predecessor_needs_no_phi_input():
     builder.block("join")
     builder.phi("x", {"entry": Constant(1)})
     assert [edge.inputs for edge in builder.finish().edges()] == [(Constant(1),), (None,)]
+
+
+def test_a_missing_phi_input_is_reported_before_the_other_edges_are_filled():
+    count = 500
+    builder = started()
+    for block in range(count):
+        builder.jump("branch", to=["join", block])
+        builder.block(block)
+    builder.edge("join")
+    builder.block("join")
+    for phi in range(count):
+        builder.phi(f"x{phi}", {"entry": Constant(1)})
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="the phi for x0 has no input from block 0"):
+            builder.finish()
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 4 * count * count
 
 
 def operation(*operands, **options):

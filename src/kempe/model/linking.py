@@ -5,7 +5,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from kempe.model.arrays import append
+from kempe.model.arrays import filled
 from kempe.model.code import Code
 from kempe.model.errors import MAX_SENTENCE, InputError, brief
 from kempe.model.machine import NONE
@@ -23,12 +23,15 @@ def link(
     number_input: Callable[[Any, Any], int],
 ) -> None:
     """Fills in the edges' targets and inputs, seals the code, and checks its phis."""
-    phi_start = append(code.phi_start[:], len(code.phi_value))
-    missing: list[tuple[int, int]] = []
-    for edge, (target, arguments, line) in enumerate(edges):
+    for edge, (target, _, line) in enumerate(edges):
         if target not in blocks:
             raise _error(code, f"there is no block {target}", line)
-        block = code.edge_target[edge] = blocks[target]
+        code.edge_target[edge] = blocks[target]
+    code.seal()
+    phi_start = code.phi_start
+    reachable = filled(0, 0)  # found when first needed
+    for edge, (target, arguments, line) in enumerate(edges):
+        block = code.edge_target[edge]
         code.input_start[edge] = len(code.input_value)
         first, end = phi_start[block], phi_start[block + 1]
         if arguments is None:
@@ -36,7 +39,10 @@ def link(
             for phi in range(first, end):
                 inputs, phi_line = phis[phi]
                 if source not in inputs:
-                    missing.append((edge, phi))
+                    if not len(reachable):
+                        reachable = code.reachable()
+                    if reachable[code.edge_source[edge]]:
+                        raise _missing_input(code, edge, phi, phi_line)
                 code.add_input(number_input(inputs.get(source), phi_line))
         elif len(arguments) == end - first:
             for argument in arguments:
@@ -44,21 +50,16 @@ def link(
         else:
             cause = f"block {target} takes {end - first} arguments, not {len(arguments)}"
             raise _error(code, cause, line)
-    code.seal()
-    if missing:
-        _refuse_missing_inputs(code, phis, missing)
+    code.input_start[len(edges)] = len(code.input_value)
     for each in range(code.block_count):
         if phi_start[each] < phi_start[each + 1]:
             _check_phis(code, each, phis)
 
 
-def _refuse_missing_inputs(code: Code, phis: list[OpenPhi], missing: list[tuple[int, int]]) -> None:
-    reachable = code.reachable()
-    for edge, phi in missing:
-        if reachable[code.edge_source[edge]]:
-            source = code.block_keys[code.edge_source[edge]]
-            cause = f"has no input from block {source}" if edge else "cannot be in the entry block"
-            raise _error(code, f"{_name(code, phi)} {cause}", phis[phi][1])
+def _missing_input(code: Code, edge: int, phi: int, line: Any) -> InputError:
+    source = code.block_keys[code.edge_source[edge]]
+    cause = f"has no input from block {source}" if edge else "cannot be in the entry block"
+    return _error(code, f"{_name(code, phi)} {cause}", line)
 
 
 def _check_phis(code: Code, block: int, phis: list[OpenPhi]) -> None:
