@@ -1,7 +1,6 @@
 """What `fast` promises beyond being right, and that large functions stay cheap."""
 
 import sys
-import tracemalloc
 from random import Random
 
 import pytest
@@ -11,6 +10,7 @@ from bench.shapes import SHAPES
 from kempe.allocators.shared import journal as causes
 from kempe.model.interrupts import poll
 from kempe.pipeline.allocate import allocate_with
+from tests.support.memory import with_peak
 
 RARE_CALL = """func f(n, x):
     total = 0
@@ -93,12 +93,7 @@ def rotating_phis(size):
 
 def peak_bytes(shape, size):
     (function,) = kempe.parse_tac(*shape(size))
-    tracemalloc.start()
-    try:
-        kempe.allocate(function, "fast")
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return with_peak(lambda: kempe.allocate(function, "fast"))[1]
 
 
 @pytest.mark.parametrize("shape", [*SHAPES.values(), rotating_phis], ids=[*SHAPES, "phis"])

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tracemalloc
 from itertools import combinations, product
 from random import Random
 
@@ -8,6 +7,7 @@ import pytest
 
 import kempe
 from kempe.formats.graphviz import graphviz_lines
+from tests.support.memory import with_peak
 
 METHODS = ["basic", "dsatur", "optimal"]
 
@@ -188,10 +188,7 @@ def test_groups_are_the_maximal_sets_without_an_edge():
 def test_a_large_group_takes_memory_in_proportion_to_the_graph():
     path = kempe.Graph((at, at + 1) for at in range(10_000))
     assert path.edge_count == 10_000
-    tracemalloc.start()
-    group = next(path.sharing_groups())
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    group, peak = with_peak(lambda: next(path.sharing_groups()))
     assert group == tuple(range(0, 10_001, 2))
     assert peak < 500 * len(path.nodes)
 

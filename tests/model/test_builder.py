@@ -1,4 +1,3 @@
-import tracemalloc
 from decimal import Decimal
 
 import pytest
@@ -17,6 +16,7 @@ from kempe import (
     read,
     write,
 )
+from tests.support.memory import with_peak
 
 PAIRS = Target(
     "pairs",
@@ -113,13 +113,12 @@ def test_a_missing_phi_input_is_reported_before_the_other_edges_are_filled():
     builder.block("join")
     for phi in range(count):
         builder.phi(f"x{phi}", {"entry": Constant(1)})
-    tracemalloc.start()
-    try:
+
+    def refused():
         with pytest.raises(InputError, match="the phi for x0 has no input from block 0"):
             builder.finish()
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+
+    _, peak = with_peak(refused)
     assert peak < 4 * count * count
 
 
